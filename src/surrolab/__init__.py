@@ -14,19 +14,6 @@ if TYPE_CHECKING:
     from surrolab.space import Space
     from surrolab.validation import validate
 
-__all__ = [
-    "AutomaticGP",
-    "GaussianProcess",
-    "Goal",
-    "MixtureGP",
-    "Optimizer",
-    "Space",
-    "conclude",
-    "minimize",
-    "suggest",
-    "validate",
-]
-
 _HOMES = {
     "AutomaticGP": "gp",
     "GaussianProcess": "gp",
@@ -39,6 +26,7 @@ _HOMES = {
     "suggest": "campaign",
     "validate": "validation",
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

@@ -2,20 +2,20 @@ import subprocess
 import sys
 
 from surrolab.book.sources import chapter_names, shipped_source
-from surrolab.cli import COMMANDS
+from surrolab.cli import main
 
 
 def test_help_imports_no_library_but_click():
     command = [sys.executable, "-X", "importtime", "-m", "surrolab", "--help"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert all(name in result.stdout for name in COMMANDS)
+    assert all(name in result.stdout for name in main.commands)
     assert [
         name for name in ("numpy", "yaml", "jupytext", "IPython") if name in result.stderr
     ] == []
 
 
 def test_every_command_loads(tiny):
-    for name in COMMANDS:
+    for name in main.commands:
         assert f" {name} [OPTIONS]" in tiny.run(name, "--help").output
 
 

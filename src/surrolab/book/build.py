@@ -34,7 +34,7 @@ class Request:
     workers: int
 
 
-def build(request: Request, find_data: Callable[[], Data]) -> Path:
+def build_book(request: Request, find_data: Callable[[], Data]) -> Path:
     """Build the book and return the file to open."""
     names = chapter_names(request.source, among=request.chapters)
     chosen = [name for name in names if name in (request.chapters or names)]

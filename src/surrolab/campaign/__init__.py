@@ -2,5 +2,3 @@
 
 from surrolab.campaign.conclusion import Conclusion, conclude
 from surrolab.campaign.rounds import Campaign, suggest
-
-__all__ = ["Campaign", "Conclusion", "conclude", "suggest"]

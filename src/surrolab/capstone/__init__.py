@@ -2,5 +2,3 @@
 
 from surrolab.capstone.course import Course
 from surrolab.capstone.marking import answer, score
-
-__all__ = ["Course", "answer", "score"]

@@ -19,23 +19,3 @@ from surrolab.datasets.loaders import (
     load_direct_arylation,
 )
 from surrolab.datasets.workbook import read_workbook
-
-__all__ = [
-    "BYPRODUCTS",
-    "COMPOSITION",
-    "DESIGN",
-    "LABELS",
-    "RATIOS",
-    "REGISTRY",
-    "TARGETS",
-    "Dataset",
-    "Laboratory",
-    "Unavailable",
-    "load_crossed_barrel",
-    "load_diets",
-    "load_direct_arylation",
-    "locate",
-    "read_diets",
-    "read_workbook",
-    "untested_diets",
-]

@@ -3,5 +3,3 @@
 from surrolab.loop.driver import Result, minimize
 from surrolab.loop.goals import Goal
 from surrolab.loop.optimizer import Exhausted, Optimizer
-
-__all__ = ["Exhausted", "Goal", "Optimizer", "Result", "minimize"]

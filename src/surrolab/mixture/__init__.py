@@ -9,5 +9,3 @@ Arrays over experts and points have shape (M, N), and expert 0 is the global one
 
 from surrolab.mixture.estimator import MixtureGP
 from surrolab.mixture.schedule import MixtureSchedule
-
-__all__ = ["MixtureGP", "MixtureSchedule"]

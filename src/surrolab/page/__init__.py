@@ -10,21 +10,3 @@ from surrolab.page.figures import figure, slider
 from surrolab.page.prose import claim, finding, say
 from surrolab.page.provenance import data, simulated
 from surrolab.page.tables import Conclusion, Row, conclusions, published, save, table
-
-__all__ = [
-    "Conclusion",
-    "Row",
-    "check",
-    "claim",
-    "conclusions",
-    "data",
-    "figure",
-    "finding",
-    "literal",
-    "published",
-    "save",
-    "say",
-    "simulated",
-    "slider",
-    "table",
-]

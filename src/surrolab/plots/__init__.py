@@ -11,15 +11,3 @@ from surrolab.plots.style import (
     WIDTH,
     use_style,
 )
-
-__all__ = [
-    "MUTED",
-    "NEXT",
-    "OBSERVED",
-    "POSTERIOR",
-    "SERIES",
-    "TRUTH",
-    "WIDTH",
-    "draw_posterior",
-    "use_style",
-]

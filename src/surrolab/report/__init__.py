@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 
 from surrolab.campaign import Campaign, Conclusion
 from surrolab.campaign.conclusion import TEMPLATES
+from surrolab.campaign.sheets import distinct
 from surrolab.campaign.wording import LEGEND, readable
 from surrolab.output.files import write_file
 from surrolab.plots import campaign as figures
@@ -33,9 +34,9 @@ def write_report(
     """Write the ``answer``, the next proposals or a conclusion, with the evidence for it."""
     conclusion, proposals = answer, None
     if isinstance(answer, pd.DataFrame):
-        conclusion, proposals = None, readable(answer, len(campaign.goals.targets))
+        conclusion, proposals = None, readable(distinct(answer), len(campaign.goals.targets))
         with suppress(ValueError):  # too few results, as the notes say
-            conclusion = Conclusion(campaign, batch=len(answer))
+            conclusion = Conclusion(campaign, batch=len(proposals))
     checks: dict[Any, Any] = {}
     for name in campaign.models:
         try:

@@ -3,5 +3,3 @@
 from surrolab.space.candidates import Candidates
 from surrolab.space.encoding import Encoding
 from surrolab.space.region import Space
-
-__all__ = ["Candidates", "Encoding", "Space"]

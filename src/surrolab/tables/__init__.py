@@ -4,5 +4,3 @@ from surrolab.tables.cleaning import Experiments, experiments
 from surrolab.tables.names import find_column
 from surrolab.tables.reading import read_table, read_tables
 from surrolab.tables.writing import write_table
-
-__all__ = ["Experiments", "experiments", "find_column", "read_table", "read_tables", "write_table"]

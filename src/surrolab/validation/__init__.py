@@ -4,17 +4,3 @@ from surrolab.validation.folds import Baseline, assign_folds, cross_predict, inn
 from surrolab.validation.scores import Reduction, error_reduction, group_errors, score
 from surrolab.validation.table import validate, validate_experiments
 from surrolab.validation.verdict import Validation
-
-__all__ = [
-    "Baseline",
-    "Reduction",
-    "Validation",
-    "assign_folds",
-    "cross_predict",
-    "error_reduction",
-    "group_errors",
-    "inner_predict",
-    "score",
-    "validate",
-    "validate_experiments",
-]

@@ -1,18 +1,59 @@
-"""``surrolab capstone``."""
+"""The lecturer's commands: ``mark`` and ``capstone``."""
 
 from pathlib import Path
 
 import click
 
-from surrolab.cli.options import EXISTING_FOLDER, FILE, FOLDER
+from surrolab.cli.options import EXISTING_FOLDER, FILE, FOLDER, source_option
+from surrolab.output.files import check_writable, write_file
+
+POSITIVE = click.IntRange(min=1)
 
 
-@click.group("capstone")
-def command() -> None:
-    """Give each student a simulated laboratory, answer their requests, and score their choices."""
+@click.command()
+@click.argument("folder", type=EXISTING_FOLDER)
+@click.option("--out", type=Path, required=True, help="A new CSV or xlsx file for the table.")
+@click.option("--run", is_flag=True, help="Run each answer on fresh inputs. This is no sandbox.")
+@click.option("--seconds", type=POSITIVE, default=5, help="CPU time for an answer.  [default: 5]")
+@click.option("--megabytes", type=POSITIVE, default=1000, help="Memory for one.  [default: 1000]")
+@source_option
+def mark(folder: Path, out: Path, run: bool, seconds: int, megabytes: int, source: Path) -> None:
+    """Gather the answers in a FOLDER of handed-in notebooks.
+
+    This writes a table, and a page beside it. Without --run no student's code is run, and the
+    results are those that their notebooks show.
+    """
+    import pandas as pd
+
+    from surrolab import marking
+    from surrolab.marking.recheck import recheck
+    from surrolab.tables.writing import check_format, write_table
+
+    check_format(out)
+    _check_new(out, page := out.with_suffix(".html"))
+    answers, left_out = marking.collect(folder, source)
+    if run:
+        recheck(answers, seconds, megabytes)
+    table = marking.table(answers, run)
+    write_table(table, out)
+    write_file(page, marking.overview(answers, run))
+    for line in left_out:
+        click.echo(f"Left out: {line}")
+    click.echo(pd.crosstab(table["exercise"], table["result"]).to_string())
+    click.echo(
+        "Each answer was checked again, on fresh inputs."
+        if run
+        else "No code was run: these results are the students' own. --run checks them again."
+    )
+    click.echo(f"Students: {len({answer.student for answer in answers})}. Wrote {out} and {page}")
 
 
-@command.command()
+@click.group()
+def capstone() -> None:
+    """Give each student a simulated laboratory, and score their work."""
+
+
+@capstone.command()
 @click.argument("course", type=FOLDER)
 @click.argument("class_list", type=FILE)
 @click.option("--column", default="student", show_default=True, help="The column of identifiers.")
@@ -37,7 +78,7 @@ def assign(course: Path, class_list: Path, column: str, **settings: str | int | 
     click.echo(f"Keep {course / 'course.yml'} private, and keep a copy: it holds the secret.")
 
 
-@command.command()
+@capstone.command()
 @click.argument("course", type=EXISTING_FOLDER)
 @click.argument("inbox", type=EXISTING_FOLDER)
 @click.option("--dry-run", is_flag=True, help="Say what would be reared, and change nothing.")
@@ -46,10 +87,10 @@ def answer(course: Path, inbox: Path, dry_run: bool) -> None:
 
     INBOX holds each student's sheet, or folder, named after them. Running this twice does no harm.
     """
-    from surrolab import capstone
+    from surrolab.capstone import Course, answer
 
     refused = 0
-    for reply in capstone.answer(capstone.Course.load(course), inbox, dry_run):
+    for reply in answer(Course.load(course), inbox, dry_run):
         click.echo(f"{reply.name}: {'REFUSED: ' * reply.refused}{reply.text}")
         refused += reply.refused
     done = f"The sheets to return are in {course / 'handouts'}."
@@ -58,7 +99,7 @@ def answer(course: Path, inbox: Path, dry_run: bool) -> None:
         raise click.ClickException(f"Refused: {refused}. Correct the sheets and run this again.")
 
 
-@command.command()
+@capstone.command()
 @click.argument("course", type=EXISTING_FOLDER)
 @click.argument("choices", type=FILE)
 @click.option("--out", type=Path, help="A new CSV or xlsx file.")
@@ -67,12 +108,19 @@ def score(course: Path, choices: Path, out: Path | None) -> None:
 
     CHOICES is a table with the column student, and a column for each input.
     """
-    from surrolab import capstone
+    from surrolab.capstone import Course, score
     from surrolab.tables import write_table
 
-    if out and out.exists():
-        raise FileExistsError(f"{out} exists. Give --out a new name.")
-    scores = capstone.score(capstone.Course.load(course), choices)
+    if out:
+        _check_new(out)
+    scores = score(Course.load(course), choices)
     if out:
         write_table(scores, out)
     click.echo(scores.to_string(index=False, na_rep="", float_format="{:g}".format))
+
+
+def _check_new(*paths: Path) -> None:
+    for path in paths:
+        if path.exists():  # it may hold the lecturer's own marks by now
+            raise FileExistsError(f"{path} exists. Give --out a new name.")
+        check_writable(path)
