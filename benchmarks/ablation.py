@@ -16,7 +16,7 @@ from campaigns import defaults, direct, scores
 from priors import VAGUE
 
 from surrolab.datasets.campaigns import CAMPAIGNS
-from surrolab.gp import AutomaticGP, priors, rivals, suspects, warps
+from surrolab.gp import AutomaticGP, outliers, priors, selection, warps
 from surrolab.loop import Optimizer, proposing, spacing
 
 
@@ -35,7 +35,7 @@ def budget_unknown():
 WITHOUT = {
     "functions": {
         "local steps": lambda: patch.object(proposing.Proposer, "_is_local", return_value=False),
-        "local steps when rugged": lambda: patch.object(rivals.Contest, "may_be_exact", False),
+        "local steps when rugged": lambda: patch.object(selection.Contest, "may_be_exact", False),
         "local finish": budget_unknown,
         "wary mean": lambda: patch.object(AutomaticGP, "wary", unchanged),
         "no near-repeats": lambda: patch.object(spacing, "avoiding_repeats", unchanged),
@@ -48,7 +48,7 @@ WITHOUT = {
         "learnt priors": lambda: defaults(VAGUE),
         "warps": lambda: patch.object(warps, "BEND", np.inf),
         "rivals": lambda: only(lambda rival: rival.shape == "trend"),
-        "gross errors": lambda: patch.object(suspects, "FEWEST", np.inf),
+        "gross errors": lambda: patch.object(outliers, "FEWEST", np.inf),
         "believer": lambda: patch.object(proposing, "believing", unchanged),
         "spreading": lambda: patch.object(spacing, "spreading_out", unchanged),
     },

@@ -16,7 +16,7 @@ from joblib import Parallel, delayed
 from surrolab.datasets.campaigns import CAMPAIGNS, load_campaign
 from surrolab.gp.fitting import laplace
 from surrolab.gp.priors import RIVALS
-from surrolab.gp.rivals import Contest, Rows
+from surrolab.gp.selection import Contest, Rows
 from surrolab.loop.domain import owners_of
 from surrolab.space import Encoding
 

@@ -1,8 +1,8 @@
 """Starting designs: n points that fill a box."""
 
 import numpy as np
+import scipy  # which loads scipy.stats on first use
 from numpy.typing import ArrayLike
-from scipy.stats import qmc
 
 from surrolab.arrays import Array, Seed, generator
 
@@ -29,13 +29,13 @@ def uniform(n: int, bounds: ArrayLike, seed: Seed = 0) -> Array:
 def latin_hypercube(n: int, bounds: ArrayLike, seed: Seed = 0) -> Array:
     """One point in each of n equal slices of every input."""
     low, high = check_bounds(bounds).T
-    return low + (high - low) * qmc.LatinHypercube(len(low), seed=seed).random(n)
+    return low + (high - low) * scipy.stats.qmc.LatinHypercube(len(low), seed=seed).random(n)
 
 
 def sobol(n: int, bounds: ArrayLike, seed: Seed = 0) -> Array:
     """The first n points of a scrambled Sobol sequence, best balanced when n is a power of 2."""
     low, high = check_bounds(bounds).T
-    points = qmc.Sobol(len(low), seed=seed).random_base2(int(n - 1).bit_length())
+    points = scipy.stats.qmc.Sobol(len(low), seed=seed).random_base2(int(n - 1).bit_length())
     return low + (high - low) * points[:n]
 
 

@@ -8,6 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from surrolab.gp import inference
 from surrolab.tables import cleaning, experiments, find_column, read_table, reading, write_table
 
 NAMES = ["Harina", "água (%)", "yield"]
@@ -174,7 +175,7 @@ def test_a_written_sheet_reads_back_and_holds_no_formula(tmp_path, suffix, saved
         (reading, "MAX_BYTES"),
         (reading, "MAX_ROWS"),
         (cleaning, "MAX_RESULTS"),
-        (cleaning, "MAX_SETTINGS"),
+        (inference, "MAX_SETTINGS"),
         (cleaning, "MAX_LEVELS"),
     ],
 )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from surrolab.book import exercises, pdf, record
+from surrolab.book import exercises, overview, pdf
 from surrolab.book.cache import Cache, checksums, digest, environment
 from surrolab.book.display import say
 from surrolab.book.output_folder import INDEX, OutputFolder, reserved
@@ -61,7 +61,7 @@ def build_book(request: Request, find_data: Callable[[], Data]) -> Path:
         usual = {} if request.quick else config.get("seconds", {})
         runs = _runs(options, find_data(), request.workers, usual)
         notes = _publish(runs, request, output)
-    for note in [*notes, *(line for run in runs for line in record.summary(run))]:
+    for note in [*notes, *(line for run in runs for line in overview.summary(run))]:
         say(note)
     return request.out / ("book.pdf" if request.pdf else INDEX)
 

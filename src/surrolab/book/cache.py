@@ -16,8 +16,7 @@ from pathlib import Path
 import nbformat
 
 from surrolab.book.runs import Job, Run
-from surrolab.output.files import check_writable, write_file
-from surrolab.output.folders import cache_folder
+from surrolab.output.files import cache_folder, check_writable, write_file
 
 PACKAGE = Path(__file__).resolve().parents[1]
 KEPT = 20  # runs of each chapter; the least recently used go first

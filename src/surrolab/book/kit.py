@@ -12,7 +12,6 @@ from importlib import metadata
 from pathlib import Path
 
 from surrolab.book import exercises, notebooks
-from surrolab.book.outputs import download_link
 from surrolab.book.runs import Run
 from surrolab.book.sources import write
 
@@ -31,6 +30,10 @@ def repository() -> str:
     if not re.fullmatch(r"([\w.-]+/[\w.-]+)?", name):
         raise ValueError(f"SURROLAB_REPOSITORY is {name!r}; write it as OWNER/NAME.")
     return name
+
+
+def download_link(path: str, text: str) -> str:
+    return f'<a class="download-link" href="{path}" download>{text}</a>'
 
 
 def links(name: str) -> str:

@@ -15,9 +15,7 @@ from typing import Any
 
 import yaml
 
-from surrolab.book import exercises, generated, kit, outputs
-from surrolab.book.record import book_record
-from surrolab.book.render import below_title, render_chapter
+from surrolab.book import exercises, kit, overview, render
 from surrolab.book.runs import Run
 from surrolab.book.sources import read_mapping, toc_entries, write
 
@@ -41,10 +39,10 @@ def stage(source: Path, runs: Sequence[Run], folder: Path, edition: str, alone: 
     write(folder / "_downloads" / "_static" / MATHJAX, script.read_binary())
     for run in runs:
         _stage_chapter(run, folder, edition, (folder / "setup.md").exists() and not alone)
-    for name, text in generated.sections(runs).items():
+    for name, text in overview.sections(runs).items():
         write(folder / "generated" / f"{name}.md", text)
     results = folder / "_downloads" / "results"
-    write(results / "record.json", json.dumps(book_record(runs, edition), indent=2))
+    write(results / "record.json", json.dumps(overview.book_record(runs, edition), indent=2))
     values = {run.name: run.job.public_values for run in runs}
     write(results / "parameters.yml", yaml.safe_dump(values, sort_keys=False, allow_unicode=True))
 
@@ -57,7 +55,7 @@ def stage(source: Path, runs: Sequence[Run], folder: Path, edition: str, alone: 
     write(folder / "_toc.yml", yaml.safe_dump(toc))
 
     for front in folder.glob(f"{toc['root']}.md"):
-        write(front, below_title(front.read_text(encoding="utf-8"), generated.notice(runs)))
+        write(front, render.below_title(front.read_text(encoding="utf-8"), overview.notice(runs)))
 
     config = read_mapping(source / "_config.yml")
     required = {
@@ -106,24 +104,24 @@ def _for_students(run: Run) -> Run:
 
 
 def _stage_chapter(run: Run, folder: Path, edition: str, set_up_page: bool) -> None:
-    for kinds in [("figure",), ("finding",), outputs.TABLES]:
+    for kinds in [("figure",), ("finding",), render.TABLES]:
         names = [record["name"] for record in run.records(*kinds)]
         if twice := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"Chapter {run.name} has two {kinds[0]}s named {twice[0]!r}.")
-    write(folder / f"{run.name}.md", render_chapter(run, edition, set_up_page))
+    write(folder / f"{run.name}.md", render.render_chapter(run, edition, set_up_page))
     for record in run.records("figure"):
-        write(folder / outputs.figure_path(run.name, record), base64.b64decode(record["image"]))
-    for record in run.records(*outputs.TABLES):
-        write(folder / "_downloads" / outputs.table_path(run.name, record), record["csv"])
+        write(folder / render.figure_path(run.name, record), base64.b64decode(record["image"]))
+    for record in run.records(*render.TABLES):
+        write(folder / "_downloads" / render.table_path(run.name, record), record["csv"])
 
 
 def _substitutions(runs: Sequence[Run]) -> dict[str, Any]:
     """What a prose page can quote, as ``{{ findings.<chapter>.<name> }}`` and likewise figures."""
     findings, figures = {}, {}
     for run in runs:
-        findings[run.name] = {r["name"]: outputs.marked(r, "text") for r in run.records("finding")}
+        findings[run.name] = {r["name"]: render.marked(r, "text") for r in run.records("finding")}
         figures[run.name] = {
-            r["name"]: outputs.figure(run.name, r, labelled=False) for r in run.records("figure")
+            r["name"]: render.figure(run.name, r, labelled=False) for r in run.records("figure")
         }
     return {"findings": findings, "figures": figures}
 

@@ -12,8 +12,8 @@ from scipy.spatial import KDTree
 
 from surrolab.arrays import Array
 from surrolab.campaign.goals import Goals
-from surrolab.campaign.habits import habits
 from surrolab.campaign.ranges import settable_space
+from surrolab.campaign.relations import find_relations
 from surrolab.space import Candidates, Space
 from surrolab.space.constraints import Constraint
 from surrolab.space.encoding import Order
@@ -30,7 +30,7 @@ Orders = Mapping[Any, Order]
 def from_space(
     space: Space | None, data: Experiments, goals: Goals, orders: Orders, notes: list[str]
 ) -> tuple[Space, Any]:
-    """The declared space within the limits, completed from the table; and `habits`' loose tie."""
+    """The declared space within the limits, completed from the table; and any loose tie."""
     X, declared = data.X, dict[Any, Input]()
     for name, given in space.inputs.items() if space else ():
         if not has_column(X, name):
@@ -47,7 +47,7 @@ def from_space(
                 value = kind.snap(np.array([max(value, kind.axis.low)]))[0]
             X.loc[rows, name], text = value, f"no {name} if {label} == {tidy(level)}"
             rules.append(Constraint({name: 1.0}, value, value, text, (label, level)))
-    found, tie = habits(X.drop(columns=list(declared)), notes)
+    found, tie = find_relations(X.drop(columns=list(declared)), notes)
     declared = {name: Categories(order) for name, order in orders.items()} | declared
     for name, limit in goals.on_inputs.items():
         words = isinstance(declared.get(name), Categories) or (len(X) and X[name].dtype == object)

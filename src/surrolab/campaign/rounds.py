@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from surrolab.campaign import advice, sheets
+from surrolab.campaign import sheets, wording
 from surrolab.campaign.brief import Brief, is_count
 from surrolab.campaign.sweeps import curves
 from surrolab.gp import AutomaticGP
@@ -118,12 +118,12 @@ class Campaign(Brief):
     @property
     def starting(self) -> bool:
         """Whether too few settings have a result for the models to choose by."""
-        return len(self.data.X[self.data.measured].drop_duplicates()) < advice.FEWEST
+        return len(self.data.X[self.data.measured].drop_duplicates()) < wording.FEWEST
 
     @property
     def notes(self) -> list[str]:
         """Sentences on whatever the user should check."""
-        on_models = [*advice.on_models(self), *advice.on_predictions(self)]
+        on_models = [*wording.on_models(self), *wording.on_predictions(self)]
         return [*self._notes, *on_models, *self._on_proposals]
 
     def propose(self, batch: int | None = None) -> pd.DataFrame:
@@ -151,7 +151,7 @@ class Campaign(Brief):
                 "Widen them, or allow replicates with --repeat. If the rows without a result are "
                 "the choices, name the table as --candidates too."
             )
-        self._on_proposals = tuple(advice.on_proposals(self, chosen, batch))
+        self._on_proposals = tuple(wording.on_proposals(self, chosen, batch))
         return self.sheet(self.domain.decode(chosen))
 
     def sheet(self, settings: pd.DataFrame, replicates: int | None = None) -> pd.DataFrame:
@@ -264,7 +264,7 @@ def suggest(
     """
     campaign = Campaign(frame, inputs, **options)
     proposals = campaign.propose(batch)
-    for note in [*campaign.data.notes, *advice.on_suspects(campaign)]:
+    for note in [*campaign.data.notes, *wording.on_suspects(campaign)]:
         warnings.warn(note, stacklevel=2)
     if (n := len(sheets.distinct(proposals))) < (batch or 1):
         warnings.warn(f"Only {n} untried settings were left.", stacklevel=2)

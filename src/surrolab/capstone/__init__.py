@@ -1,4 +1,4 @@
 """A class project: each student searches a simulated laboratory of their own, on a budget."""
 
 from surrolab.capstone.course import Course
-from surrolab.capstone.marking import answer, score
+from surrolab.capstone.replies import answer, score

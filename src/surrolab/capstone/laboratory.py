@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import optimize, stats
+import scipy
 
 from surrolab.arrays import Array
 from surrolab.datasets import DESIGN, TARGETS, Laboratory
@@ -45,7 +45,7 @@ class BlendLaboratory:
 
     def __init__(self, secret: str, student: str, rounds: int) -> None:
         rng = _generator(secret, student)
-        self._axes = stats.ortho_group.rvs(5, random_state=rng) / self.WIDTHS
+        self._axes = scipy.stats.ortho_group.rvs(5, random_state=rng) / self.WIDTHS
         blend = rng.permutation([rng.uniform(0.65, 0.9), *rng.uniform((0.3, 0.1), (0.7, 0.3))])
         conditions = 0.5 + rng.choice([-1, 1], 2) * rng.uniform(0.1, 0.38, 2)
         self._peak, self._gain = np.r_[blend, conditions], rng.uniform(8, 11)
@@ -76,7 +76,7 @@ class BlendLaboratory:
     def optimum(self) -> Setting:
         """The best setting within the limit, among the whole numbers around the best real ones."""
         span = self.HIGH - self.LOW
-        found = optimize.minimize(
+        found = scipy.optimize.minimize(
             lambda u: np.square((u - self._peak) @ self._axes).sum(),
             self._peak,
             bounds=[(0, 1)] * 5,

@@ -8,6 +8,7 @@ from surrolab.datasets.diets import (
     RATIOS,
     TARGETS,
     read_diets,
+    read_workbook,
     untested_diets,
 )
 from surrolab.datasets.files import REGISTRY, Unavailable, locate
@@ -18,4 +19,3 @@ from surrolab.datasets.loaders import (
     load_diets,
     load_direct_arylation,
 )
-from surrolab.datasets.workbook import read_workbook

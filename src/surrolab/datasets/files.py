@@ -7,8 +7,7 @@ import time
 import tomllib
 from pathlib import Path
 
-from surrolab.output.files import write_file
-from surrolab.output.folders import cache_folder
+from surrolab.output.files import cache_folder, write_file
 
 REGISTRY = tomllib.loads(Path(__file__).with_name("registry.toml").read_text(encoding="utf-8"))
 TIMEOUTS = (10.0, 30.0)  # seconds to wait for a connection, and then through a silence

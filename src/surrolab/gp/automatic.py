@@ -4,26 +4,27 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaln, ndtri, stdtrit
-from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted
 
 from surrolab.arrays import Array
 from surrolab.gp import priors
 from surrolab.gp.censoring import uncensored
 from surrolab.gp.fitting import laplace
 from surrolab.gp.inference import Conditioned, check_size
-from surrolab.gp.rivals import TUNE, Contest, Rows
-from surrolab.gp.suspects import screened
+from surrolab.gp.outliers import screened
+from surrolab.gp.regressor import Regressor
+from surrolab.gp.selection import TUNE, Contest, Rows
 from surrolab.gp.warps import possible_range
 from surrolab.posterior import Posterior
 
 
-class AutomaticGP(RegressorMixin, BaseEstimator):
+@dataclass(eq=False)
+class AutomaticGP(Regressor):
     """A Gaussian process that chooses its own kernel and warp, and sets gross errors aside.
 
     The GP describes z = ``warp_.forward(y)``. `posterior` and `covariance` speak of z; `predict`
@@ -56,23 +57,14 @@ class AutomaticGP(RegressorMixin, BaseEstimator):
         Whether the results are better explained with noise than without.
     """
 
-    contest_: Contest
-    _prior_mean = 0.0
+    owners: Sequence[int] | None = None
+    _: KW_ONLY
+    noisy: bool | None = None
+    bounds: tuple[float | None, float | None] = (None, None)
+    name: object = ""
+    warm_start: bool = False
 
-    def __init__(
-        self,
-        owners: Sequence[int] | None = None,
-        *,
-        noisy: bool | None = None,
-        bounds: tuple[float | None, float | None] = (None, None),
-        name: object = "",
-        warm_start: bool = False,
-    ) -> None:
-        self.owners = owners
-        self.noisy = noisy
-        self.bounds = bounds
-        self.name = name
-        self.warm_start = warm_start
+    _prior_mean = 0.0
 
     def fit(
         self,
@@ -103,12 +95,8 @@ class AutomaticGP(RegressorMixin, BaseEstimator):
         rows = Rows(U, values, error * (side == 0), (error > 0) | (side != 0), owners, n_blocks)
         check_size(rows.size)
 
-        warm = self.warm_start and hasattr(self, "contest_")
-        start = (
-            self.contest_
-            if warm
-            else Contest([r for r in priors.RIVALS if self.noisy in (None, r.noisy)])
-        )
+        afresh = Contest([rival for rival in priors.RIVALS if self.noisy in (None, rival.noisy)])
+        start = getattr(self, "contest_", afresh) if self.warm_start else afresh
         self.contest_, self.suspects_ = screened(start, rows)
         self.kept_ = np.ones(len(U), dtype=bool)
         self.kept_[[suspect.row for suspect in self.suspects_]] = False
@@ -145,7 +133,10 @@ class AutomaticGP(RegressorMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike, return_std: bool = False) -> Any:
         """The median of a new measurement and, on request, half the width of its 68% interval."""
-        check_is_fitted(self)
+        if not hasattr(self, "fit_"):
+            from sklearn.exceptions import NotFittedError
+
+            raise NotFittedError("This AutomaticGP is not fitted yet: call fit first")
         median = self.restore(self.fit_.model.mean(self._unblocked(X)))
         return (median, np.diff(self.interval(X, 0.6827), axis=0)[0] / 2) if return_std else median
 

@@ -8,7 +8,7 @@ from scipy.special import log_ndtr
 from surrolab.arrays import Array
 from surrolab.gp.fitting import climb
 from surrolab.gp.inference import Conditioned
-from surrolab.gp.rivals import Fit, Rows
+from surrolab.gp.selection import Fit, Rows
 
 SWEEPS = 12
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any, Literal, Self
 
@@ -22,6 +23,7 @@ from surrolab.posterior import Posterior
 SUBSET = 250  # above this many settings, restarts are tried on a subset of them
 
 
+@dataclass(eq=False, repr=False)
 class GaussianProcess(RegressorMixin, BaseEstimator):
     """A Gaussian process that fits its own hyperparameters.
 
@@ -63,32 +65,18 @@ class GaussianProcess(RegressorMixin, BaseEstimator):
         The log marginal likelihood of the scaled data.
     """
 
-    def __init__(
-        self,
-        kernel: Kernel | None = None,
-        *,
-        method: Literal["map", "ml", "fixed"] = "map",
-        n_restarts: int = 2,
-        n_screened: int = 0,
-        warm_start: bool = False,
-        scale_inputs: Literal["range", "standard"] | None = "range",
-        normalize_y: bool = True,
-        fit_mean: bool = True,
-        propagate: bool = True,
-        alpha: float = 0.0,
-        random_state: Seed = 0,
-    ) -> None:
-        self.kernel = kernel
-        self.method = method
-        self.n_restarts = n_restarts
-        self.n_screened = n_screened
-        self.warm_start = warm_start
-        self.scale_inputs = scale_inputs
-        self.normalize_y = normalize_y
-        self.fit_mean = fit_mean
-        self.propagate = propagate
-        self.alpha = alpha
-        self.random_state = random_state
+    kernel: Kernel | None = None
+    _: KW_ONLY
+    method: Literal["map", "ml", "fixed"] = "map"
+    n_restarts: int = 2
+    n_screened: int = 0
+    warm_start: bool = False
+    scale_inputs: Literal["range", "standard"] | None = "range"
+    normalize_y: bool = True
+    fit_mean: bool = True
+    propagate: bool = True
+    alpha: float = 0.0
+    random_state: Seed = 0
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit the hyperparameters and condition on the data. Equal rows of X are replicates."""

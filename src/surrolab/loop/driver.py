@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
@@ -170,6 +169,8 @@ def _evaluated(f: Callable[[Any], Any], points: list[Any], size: int, n_jobs: in
     """Each point's result or error, in order, as soon as it is known."""
     if n_jobs == 1:
         return (_attempt(f, x, size) for x in points)
+    from joblib import Parallel, delayed
+
     return Parallel(n_jobs, return_as="generator")(delayed(_attempt)(f, x, size) for x in points)
 
 

@@ -8,7 +8,7 @@ settings so far, best first: a sharp peak of the score usually lies beside one o
 from collections.abc import Callable
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 from surrolab.arrays import Array
 from surrolab.loop.domain import Domain
@@ -109,7 +109,7 @@ def evolve(score: Score, domain: Domain, anchors: Array, rng: np.random.Generato
     if not domain.continuous:
         raise ValueError("Differential evolution needs plain bounds: no steps, levels or sums")
     generations = max(2000, 500 * domain.dim) // (15 * domain.dim) - 1
-    return optimize.differential_evolution(
+    return scipy.optimize.differential_evolution(
         lambda U: -score(U.reshape(domain.dim, -1).T).squeeze(),
         [(0, 1)] * domain.dim,
         maxiter=generations,

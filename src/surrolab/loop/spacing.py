@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from surrolab.arrays import Array
 from surrolab.gp.inference import blocks
-from surrolab.gp.suspects import BESIDE
+from surrolab.gp.outliers import BESIDE
 from surrolab.loop.domain import Domain
 from surrolab.loop.search import Score
 

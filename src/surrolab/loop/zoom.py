@@ -13,7 +13,7 @@ import numpy as np
 from surrolab.acquisitions import log_expected_improvement
 from surrolab.arrays import Array
 from surrolab.gp.priors import Rival
-from surrolab.gp.rivals import Contest, Rows
+from surrolab.gp.selection import Contest, Rows
 from surrolab.loop.domain import Box
 from surrolab.loop.search import Score, screen_and_refine
 

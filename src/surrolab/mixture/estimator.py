@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
 from typing import Any, Literal, Self
 
@@ -22,6 +23,7 @@ from surrolab.mixture.regions import FINDERS, Region, inside
 from surrolab.posterior import Components, Posterior
 
 
+@dataclass(eq=False, repr=False)
 class MixtureGP(RegressorMixin, BaseEstimator):
     """A global Gaussian process and local ones, blended by a gate that depends on the input.
 
@@ -79,30 +81,17 @@ class MixtureGP(RegressorMixin, BaseEstimator):
         The standard deviation of measurement noise, in the target's units.
     """
 
-    def __init__(
-        self,
-        gp: GaussianProcess | None = None,
-        *,
-        regions: Literal["basin", "density"] | Sequence[Region] = "basin",
-        likelihood: Literal["marginal", "conditional"] = "marginal",
-        keep_below: float | None = 0.7,
-        layered: bool = True,
-        bandwidth: float = 0.05,
-        concentration: float | Literal["median", "sample"] = 1.0,
-        max_iter: tuple[int, int] = (3, 3),
-        n_refits: int = 3,
-        random_state: Seed = 0,
-    ) -> None:
-        self.gp = gp
-        self.regions = regions
-        self.likelihood = likelihood
-        self.keep_below = keep_below
-        self.layered = layered
-        self.bandwidth = bandwidth
-        self.concentration = concentration
-        self.max_iter = max_iter
-        self.n_refits = n_refits
-        self.random_state = random_state
+    gp: GaussianProcess | None = None
+    _: KW_ONLY
+    regions: Literal["basin", "density"] | Sequence[Region] = "basin"
+    likelihood: Literal["marginal", "conditional"] = "marginal"
+    keep_below: float | None = 0.7
+    layered: bool = True
+    bandwidth: float = 0.05
+    concentration: float | Literal["median", "sample"] = 1.0
+    max_iter: tuple[int, int] = (3, 3)
+    n_refits: int = 3
+    random_state: Seed = 0
 
     @classmethod
     def paper(cls, dim: int, **changes: Any) -> Self:

@@ -1,4 +1,4 @@
-"""The one way in which the package writes a file: whole, or not at all."""
+"""The cache's folder, and the one way in which the package writes a file: whole, or not at all."""
 
 import os
 import shutil
@@ -6,6 +6,8 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import platformdirs
 
 
 def write_file(
@@ -45,3 +47,8 @@ def _draft(path: str | Path) -> Iterator[tuple[Path, Path]]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def cache_folder() -> Path:
+    """``SURROLAB_CACHE``, or else the user's cache. Deleting it loses nothing but time."""
+    return Path(os.environ.get("SURROLAB_CACHE") or platformdirs.user_cache_dir("surrolab"))

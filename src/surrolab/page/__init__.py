@@ -8,5 +8,5 @@ from surrolab.output.markup import literal
 from surrolab.page.checks import check
 from surrolab.page.figures import figure, slider
 from surrolab.page.prose import claim, finding, say
-from surrolab.page.provenance import data, simulated
+from surrolab.page.records import data, simulated
 from surrolab.page.tables import Conclusion, Row, conclusions, published, save, table

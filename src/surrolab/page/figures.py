@@ -13,8 +13,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from surrolab.page import provenance
-from surrolab.page.records import emit, markdown, one_line
+from surrolab.page.records import emit, is_simulated, markdown, one_line
 
 # Inline, so that one control serves both Jupyter and the static page.
 ON_INPUT = (
@@ -28,7 +27,7 @@ def figure(
     name: str, fig: Figure, *, caption: str, alt: str, simulated: bool | None = None
 ) -> None:
     """Show and close ``fig``. ``caption`` says what to notice, ``alt`` what is drawn."""
-    stamp = provenance.mark(simulated)
+    stamp = is_simulated(simulated)
     image = _encode(fig, stamp, format="png", dpi=160)
     width = f"{fig.get_figwidth() * 108:.0f}px"  # so that text has one size in every figure
     _show(name, {"image/png": image}, caption, alt, stamp, image=image, format="png", width=width)
@@ -51,7 +50,7 @@ def slider(
     ``label`` and each value, written by ``format``, stand beside the slider as plain text.
     ``start`` is the index of the frame that is shown first, and printed.
     """
-    stamp = provenance.mark(simulated)
+    stamp = is_simulated(simulated)
     values = list(values)
     start = range(len(values))[start]
     labels = [format(value) if callable(format) else f"{value:{format}}" for value in values]

@@ -1,8 +1,7 @@
 """Hand-written paragraphs, with numbers from the run and conclusions that the run must bear out."""
 
 from surrolab.output.markup import fenced, literal, reference, simulated_text
-from surrolab.page import provenance
-from surrolab.page.records import emit, markdown, one_line, tidy, with_gaps
+from surrolab.page.records import emit, is_simulated, markdown, one_line, tidy, with_gaps
 
 
 class Claim(int):
@@ -31,7 +30,7 @@ def claim(statement: str, holds: object, *, see: str | None = None, full: bool =
 def say(text: str, *claims: Claim, simulated: bool | None = None) -> None:
     """Add MyST Markdown to the page, marked if one of its ``claims`` fails in this run."""
     text = tidy(text)
-    if provenance.mark(simulated):
+    if is_simulated(simulated):
         text = simulated_text(text)
     if not all(claims):
         title = "{admonition} Written for the default run, and not borne out by this one"
@@ -60,7 +59,7 @@ def finding(
     if not all(claims):
         text = f'<span class="unheld">{with_gaps(text)}</span> **Not borne out by this run.**'
     text += f" ({links})" * bool(links)
-    emit("finding", name=name, text=text, show=False, simulated=provenance.mark(simulated))
+    emit("finding", name=name, text=text, show=False, simulated=is_simulated(simulated))
 
 
 def _failures(claims: tuple[Claim, ...]) -> str:

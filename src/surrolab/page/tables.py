@@ -9,8 +9,7 @@ from typing import Any
 import pandas as pd
 
 from surrolab.output.markup import badge, literal, pipe_table, reference
-from surrolab.page import provenance
-from surrolab.page.records import emit, markdown, one_line, with_gaps
+from surrolab.page.records import emit, is_simulated, markdown, one_line, with_gaps
 from surrolab.tables.cells import FORMULA, readings
 
 Format = str | Callable[[Any], str]
@@ -76,7 +75,7 @@ def published(name: str, rows: Sequence[Row], *, caption: str, show: bool = True
 
     On simulated data ours are withheld, and every verdict is "not comparable".
     """
-    if simulated := provenance.mark():
+    if simulated := is_simulated():
         rows = [replace(row, ours=math.nan, tolerance=0.0, note="") for row in rows]
     verdicts = ["not comparable" if simulated else row.verdict() for row in rows]
     cells = [["Quantity", "Published", "Ours", "Verdict", "Note"]]
@@ -129,7 +128,7 @@ def conclusions(
     for row in rows:
         statement, found = one_line(row.statement), with_gaps(one_line(row.found))
         verdict, link = row.verdict(), f" ({reference(row.see)})" if row.see else ""
-        if provenance.mark(simulated):
+        if is_simulated(simulated):
             verdict, found, link = "not comparable", "", ""
         saved.append({"conclusion": statement, "verdict": verdict, "found": found})
         cells.append([statement, badge(verdict), found + link])
@@ -147,7 +146,7 @@ def _show(
     simulated: bool | None,
     **fields: Any,
 ) -> None:
-    caption, mark = one_line(caption), provenance.mark(simulated)
+    caption, mark = one_line(caption), is_simulated(simulated)
     title = "**Simulated data.** " * mark + caption
     shown = markdown(f"{title}\n\n{text}") if text and fields.get("show", True) else None
     csv = _csv(frame, mark)

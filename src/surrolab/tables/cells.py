@@ -22,6 +22,7 @@ NO_RESULT = {word.casefold() for word in NO_LABEL} | {
 NO_NUMBER = NO_RESULT | {"none", "nil", "nd", "n.d.", "n/d"}
 FORMULA = ("=", "+", "-", "@")  # a spreadsheet runs text that starts with one of these
 
+_INVISIBLE = re.compile("[\u200b-\u200f\u2060\ufeff\xad]")
 _PLAIN = str.maketrans("−–．，－＋％", "--.,-+%")
 _GROUPED = r"(?:\d+|[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+)"
 _NUMBER = r"[+-]?(?:" + _GROUPED + r"(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?"
@@ -56,8 +57,9 @@ class MergedNumber(Merged, float):
 def tidy(cell: object) -> str:
     """A cell as text, without stray or invisible spaces. 3.0 is "3", and a gap is ""."""
     if isinstance(cell, str):
-        visible = re.sub("[\u200b-\u200f\u2060\ufeff\xad]", "", cell)
-        return " ".join(unicodedata.normalize("NFC", visible).split())
+        if not cell.isascii():
+            cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell))
+        return " ".join(cell.split())
     if pd.isna(cell) is True:
         return ""
     return str(cell).removesuffix(".0").removesuffix(" 00:00:00")

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from surrolab.arrays import Array
+from surrolab.gp.inference import check_size
 from surrolab.tables.cells import Uncalculated, tidy
 from surrolab.tables.columns import holds_numbers, labels, numbers
 from surrolab.tables.names import Names, as_list, find_column, listing, loose, rows_named
@@ -16,7 +17,6 @@ from surrolab.tables.outcomes import counted, error_columns, read_outcome, resul
 from surrolab.tables.rows import Absent, absent_inputs, no_experiments, slips
 
 MAX_RESULTS = 100_000
-MAX_SETTINGS = 5_000  # a Gaussian process costs the cube of this number
 MAX_LEVELS = 100
 ROUND = "round"
 DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{2,4}")
@@ -130,10 +130,7 @@ def experiments(
     cells = {n: read_outcome(frame, n, own, errors.get(n), notes) for n, own in places.items()}
     rows, told = stacked(cells, X, notes)
     frame, X, done = frame.iloc[rows], X.iloc[rows], told["value"].notna().any(axis=1).to_numpy()
-    if (settings := len(X[done].drop_duplicates())) > MAX_SETTINGS:
-        raise ValueError(
-            f"The table has {settings:,} distinct settings; the limit is {MAX_SETTINGS:,}."
-        )
+    check_size(len(X[done].drop_duplicates()))
 
     rounds = next((frame[n] for n in frame if loose(n) == ROUND and n not in [*X, *places]), None)
     if block and find_column(frame, block) in [*X, *places]:

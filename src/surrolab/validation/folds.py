@@ -1,6 +1,7 @@
 """Cross-validation that holds out whole groups, for any scikit-learn regressor."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import combinations
 from numbers import Integral
 from typing import Any, Literal, Self
@@ -8,19 +9,18 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, RegressorMixin, clone
-from sklearn.model_selection import ParameterGrid
 
 from surrolab.arrays import Array, Seed
+from surrolab.gp.regressor import Regressor, unfitted
 
 PREDICTED = ("mean", "sd", "low", "high", "log_density")
 
 
-class Baseline(RegressorMixin, BaseEstimator):
+@dataclass(eq=False)
+class Baseline(Regressor):
     """Ignores the inputs: predicts the training mean or median, with the training SD."""
 
-    def __init__(self, centre: Literal["mean", "median"] = "mean") -> None:
-        self.centre = centre
+    centre: Literal["mean", "median"] = "mean"
 
     def fit(self, X: ArrayLike, y: Array) -> Self:
         self.centre_ = np.median(y) if self.centre == "median" else np.mean(y)
@@ -45,7 +45,7 @@ def assign_folds(groups: ArrayLike, n_folds: int | None = None, seed: Seed = 0) 
 
 
 def cross_predict(
-    model: BaseEstimator,
+    model: Any,
     X: ArrayLike,
     y: ArrayLike,
     groups: ArrayLike,
@@ -71,12 +71,16 @@ def cross_predict(
         raise ValueError(f"X, y and groups have {len(X)}, {len(observed)} and {len(labels)} rows")
     if not np.isfinite(observed).all():
         raise ValueError("y has missing or infinite values: drop those rows first")
-    folds, options = assign_folds(labels, n_folds, seed), list(ParameterGrid(grid or {}))
+    folds, options = assign_folds(labels, n_folds, seed), [dict[str, Any]()]
+    if grid:
+        from sklearn.model_selection import ParameterGrid
+
+        options = list(ParameterGrid(grid))
     k, needed = len(set(folds)), 2 if len(options) == 1 else 3
     if k < needed:
         raise ValueError(f"This validation needs at least {needed} folds of whole groups, not {k}")
 
-    models = [clone(model).set_params(**option) for option in options]
+    models = [unfitted(model).set_params(**option) for option in options]
     chosen = np.zeros(k, dtype=int)
     if len(models) > 1:
         codes = assign_folds(labels)
@@ -95,7 +99,7 @@ def cross_predict(
     return pd.DataFrame(columns | parameters, index=y.index if isinstance(y, pd.Series) else None)
 
 
-def inner_predict(model: BaseEstimator, X: Array, y: Array, folds: Array) -> Array:
+def inner_predict(model: Any, X: Array, y: Array, folds: Array) -> Array:
     """The inner folds' means and SDs, of shape (2, folds, rows).
 
     Entry ``[:, i, r]`` predicts row r without its own fold and without fold i; it is NaN where
@@ -110,9 +114,9 @@ def inner_predict(model: BaseEstimator, X: Array, y: Array, folds: Array) -> Arr
     return inner
 
 
-def _hold_out(model: BaseEstimator, X: Array, y: Array, held: Array, **per_row: Array) -> list[Any]:
+def _hold_out(model: Any, X: Array, y: Array, held: Array, **per_row: Array) -> list[Any]:
     """The values of `PREDICTED`. A model with no intervals of its own is taken to be Gaussian."""
-    fitted = clone(model).fit(X[~held], y[~held], **{k: v[~held] for k, v in per_row.items()})
+    fitted = unfitted(model).fit(X[~held], y[~held], **{k: v[~held] for k, v in per_row.items()})
     try:
         mean, sd = fitted.predict(X[held], return_std=True)
     except TypeError:  # the model gives no SD

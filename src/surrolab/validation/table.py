@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from sklearn.base import BaseEstimator
 
 from surrolab.arrays import Array
 from surrolab.gp import AutomaticGP
@@ -31,7 +30,7 @@ def validate(
     target: str,
     group: str | None = None,
     *,
-    model: BaseEstimator | None = None,
+    model: Any = None,
     folds: int | None = None,
     seed: int = 0,
     **reading: Any,
@@ -65,7 +64,7 @@ def validate_experiments(
     outcome: Any,
     encoding: Encoding | None = None,
     *,
-    model: BaseEstimator | None = None,
+    model: Any = None,
     folds: int | None = None,
     seed: int = 0,
     fitted: AutomaticGP | None = None,

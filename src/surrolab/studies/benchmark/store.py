@@ -16,8 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from surrolab.arrays import Array
-from surrolab.output.files import write_file
-from surrolab.output.folders import cache_folder
+from surrolab.output.files import cache_folder, write_file
 from surrolab.problems import Problem
 from surrolab.studies.benchmark.protocol import Run
 from surrolab.studies.benchmark.trajectory import COLUMNS, INPUTS

@@ -1,7 +1,7 @@
 """Relations that nearly every row of a table keeps, though nobody stated them.
 
 A relation is believed if it would seldom hold were the columns independent, allowing for how
-many like it were tried. Below `habits`, X holds the distinct settings in random order.
+many like it were tried. Below `find_relations`, X holds the distinct settings in random order.
 """
 
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ WHOLES = (1.0, 100.0)
 SELDOM = 0.005
 
 
-def habits(X: pd.DataFrame, notes: list[str]) -> tuple[list[Constraint], Any]:
+def find_relations(X: pd.DataFrame, notes: list[str]) -> tuple[list[Constraint], Any]:
     """The rules that the rows keep, and any input that follows from others by no such rule.
 
     A rule on a label holds the level itself as its bounds. Rows that break a sum or stretch a

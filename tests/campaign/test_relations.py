@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from surrolab.campaign import Campaign
-from surrolab.campaign.habits import habits
+from surrolab.campaign.relations import find_relations
 
 
 def allowed(X, n=300):
@@ -141,5 +141,5 @@ def test_independent_inputs_are_seldom_given_a_rule():
     for n in [5, 8, 12, 20, 40] * 8:
         X = pd.DataFrame(rng.uniform(0, [100, 100, 1, 50], (n, 4)).round(2))
         X = X.assign(level=rng.choice([20, 40, 60], n), k=rng.choice(list("uvw"), n))
-        ruled += habits(X, []) != ([], None)
+        ruled += find_relations(X, []) != ([], None)
     assert ruled <= 3

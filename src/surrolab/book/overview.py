@@ -1,13 +1,23 @@
-"""Sections that gather every chapter. The pages in ``book/`` include them from ``generated/``."""
+"""What gathers every chapter: the sections that pages include from ``generated/``, the record of
+the build in ``results/record.json``, and its summary.
+"""
 
+import platform
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from importlib import metadata
 from itertools import chain
+from typing import Any
 
-from surrolab.book import exercises, outputs, record
+from surrolab.book import exercises, render
+from surrolab.book.cache import checksum
+from surrolab.book.kit import download_link
 from surrolab.book.render import show_value
-from surrolab.book.runs import Run
+from surrolab.book.runs import Record, Run
 from surrolab.output.markup import badge, fenced, literal, pipe_table, reference
+
+NUMERICAL = ["surrolab", "numpy", "scipy", "pandas", "scikit-learn", "matplotlib", "seaborn"]
+LIBRARIES = [*NUMERICAL, "jupytext", "papermill", "jupyter-book", "sphinx"]
 
 
 def sections(runs: Sequence[Run]) -> dict[str, str]:
@@ -72,7 +82,7 @@ def _published(runs: Sequence[Run]) -> Iterator[str]:
         else:
             yield f"From {_link(run)}, run with its default parameters."
         for table in sorted(run.records("published"), key=lambda table: "source" not in table):
-            yield outputs.table(run.name, table, labelled=False)
+            yield render.table(run.name, table, labelled=False)
 
 
 def _parameters(runs: Sequence[Run]) -> Iterator[str]:
@@ -84,7 +94,7 @@ def _parameters(runs: Sequence[Run]) -> Iterator[str]:
                 rules += f"; {show_value(parameter.quick)} with `--quick`"
             meaning = f"{literal(parameter.meaning)} *({rules})*"
             rows.append([f"`{name}`", show_value(parameter.default), meaning])
-        notebook = outputs.download_link(f"notebooks/{run.name}.ipynb", f"{run.name}.ipynb")
+        notebook = download_link(f"notebooks/{run.name}.ipynb", f"{run.name}.ipynb")
         yield f"### {literal(run.name)}"
         yield f"{_link(run)}. Notebook: {notebook}"
         yield fenced("{div} parameters", pipe_table(["Parameter", "Default", "Meaning"], rows))
@@ -94,17 +104,17 @@ def _provenance(runs: Sequence[Run]) -> Iterator[str]:
     yield "## Parameters"
     for run in runs:
         changes = [f"`{n}` = {show_value(run.job.public_values[n])}" for n in run.job.changed]
-        files = [literal(file["file"]) for file in record.data_files(run)]
+        files = [literal(file["file"]) for file in data_files(run)]
         files += ["**simulated**"] * bool(run.simulated)
         parameters = f"Changed: {', '.join(changes)}." if changes else "Default parameters."
         yield f"{_link(run)}\n: {parameters}" + f" Data: {', '.join(files)}." * bool(files)
-    read = {file["sha256"]: file for run in runs for file in record.data_files(run)}
+    read = {file["sha256"]: file for run in runs for file in data_files(run)}
     yield "## Data files" + "\n\nNone was read." * (not read)
     for file in read.values():
         description = literal(file["description"].rstrip("."))
         yield f"{literal(file['file'])}\n: {description}. SHA-256: `{file['sha256']}`"
     yield "## Versions"
-    yield pipe_table(["Program", "Version"], record.versions().items())
+    yield pipe_table(["Program", "Version"], versions().items())
     yield "## Conclusions checked"
     yield "Each chapter tests its main conclusions against the numbers that it has just computed."
     for run in runs:
@@ -123,9 +133,9 @@ def _provenance(runs: Sequence[Run]) -> Iterator[str]:
 def _downloads(runs: Sequence[Run]) -> Iterator[str]:
     for run in runs:
         items = [
-            outputs.download_link(outputs.table_path(run.name, table), f"{table['name']}.csv")
+            download_link(render.table_path(run.name, table), f"{table['name']}.csv")
             + " (simulated)" * table["simulated"]
-            for table in run.records(*outputs.TABLES)
+            for table in run.records(*render.TABLES)
         ]
         if items:
             yield f"{_link(run)}\n: {', '.join(items)}"
@@ -140,3 +150,49 @@ def _exercises(runs: Sequence[Run]) -> Iterator[str]:
         ]
         if items:
             yield f"{_link(run)}\n: {'<br>'.join(items)}"
+
+
+def versions() -> dict[str, str]:
+    return {"Python": platform.python_version()} | {n: metadata.version(n) for n in LIBRARIES}
+
+
+def data_files(run: Run) -> list[Record]:
+    """The files that the chapter declared and those that its parameters name, each once."""
+    named = [
+        {"file": path.name, "sha256": checksum(path), "description": f"The parameter {name}"}
+        for name, path in run.job.files.items()
+    ]
+    declared = _fields(run, "data", "file", "sha256", "description")
+    return list({file["sha256"]: file for file in named + declared}.values())
+
+
+def book_record(runs: Sequence[Run], edition: str) -> dict[str, Any]:
+    chapters = {
+        run.name: {
+            "parameters": run.job.public_values,
+            "changed": list(run.job.changed),
+            "simulated": run.simulated,
+            "data": data_files(run),
+            "findings": {finding["name"]: finding["text"] for finding in run.records("finding")},
+            "claims": _fields(run, "claim", "statement", "holds", "see", "full"),
+        }
+        for run in runs
+    }
+    return {"edition": edition, "versions": versions(), "chapters": chapters}
+
+
+def summary(run: Run) -> Iterator[str]:
+    """What the person who built the book should know about a chapter."""
+    if run.simulated:
+        yield f"{run.name}: ran on simulated data. {run.simulated}"
+    for claim in run.records("claim"):
+        if not claim["holds"] and not (claim["full"] and (run.job.changed or run.simulated)):
+            yield f"{run.name}: not borne out by this run: {claim['statement']}"
+    for cell in run.notebook.cells:
+        for output in cell.get("outputs", []):
+            if output.get("name") == "stderr" and output.text.strip():
+                yield f"{run.name}: {cell.id} warned: {output.text.strip().splitlines()[0]}"
+
+
+def _fields(run: Run, kind: str, *names: str) -> list[Record]:
+    return [{name: record[name] for name in names} for record in run.records(kind)]

@@ -8,7 +8,7 @@ import numpy as np
 
 from surrolab.arrays import Array
 from surrolab.gp.priors import GROSS_ERROR
-from surrolab.gp.rivals import Contest, Fit, Rows
+from surrolab.gp.selection import Contest, Fit, Rows
 
 FEWEST = 10  # results, below which none can be told from the rest
 BESIDE = 0.03  # in the unit cube
