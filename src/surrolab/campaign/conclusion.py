@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-import jinja2
 import numpy as np
 import pandas as pd
 from bs4 import BeautifulSoup
@@ -21,15 +20,21 @@ from surrolab.campaign.rounds import Campaign
 from surrolab.campaign.sheets import CONTROL, PROPOSAL
 from surrolab.campaign.sweeps import swings
 from surrolab.campaign.wording import verdicts
-from surrolab.gp.scaling import varies
 from surrolab.tables import find_column
 from surrolab.tables.cells import is_number, plain, tidy
 from surrolab.tables.names import Names
 
 SURE = 0.9  # the chance, needed to stop, that nothing is better by more than the tolerance
-TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("surrolab", ""), autoescape=True)
-TEMPLATES.undefined = jinja2.StrictUndefined
-TEMPLATES.filters["cell"] = lambda value: plain(value, 10) if is_number(value) else tidy(value)
+
+
+def template(name: str) -> Any:
+    """One of the package's HTML templates, in which a user's text stays text."""
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    pages = Environment(loader=PackageLoader("surrolab", ""), autoescape=True)
+    pages.undefined = StrictUndefined
+    pages.filters["cell"] = lambda value: plain(value, 10) if is_number(value) else tidy(value)
+    return pages.get_template(name)
 
 
 class Conclusion:
@@ -56,7 +61,7 @@ class Conclusion:
         self, campaign: Campaign, tolerance: Names | Mapping = None, batch: int | None = None
     ) -> None:
         data, encode, self.names = campaign.data, campaign.domain.encode, campaign.goals.outcomes
-        if campaign.starting or not any(varies(data.Y[n].dropna().values) for n in campaign.models):
+        if campaign.starting or campaign.flat:
             raise ValueError("A conclusion needs results for at least 3 settings, not all equal.")
         try:
             pairs = read_matches(tolerance)
@@ -65,7 +70,7 @@ class Conclusion:
         given = {self.names.index(find_column(data.Y, n)): v for n, v in pairs}
         if min([*given.values(), 1 if batch is None else batch]) <= 0:
             raise ValueError("A tolerance, and the size of a round, must be above zero.")
-        self.campaign, self.done = campaign, data.Y.notna().any(axis=1).to_numpy()
+        self.campaign, self.done = campaign, data.measured
         self.X, self.Y, self.U = data.X[self.done], data.Y[self.done], encode(data.X[self.done])
         control = self.U[:0] if campaign.control is None else encode(campaign.control)
         self.decision = d = Decision(campaign.optimizer, given, control, campaign.seed)
@@ -141,9 +146,8 @@ class Conclusion:
 
     def sheet(self) -> pd.DataFrame:
         """The runs of the `confirmation`, as a sheet to fill in."""
-        both = pd.concat([self._row(self.decision.best), self.campaign.control])[
-            : 1 + self.compared
-        ]
+        control = self.campaign.control if self.compared else None
+        both = pd.concat([self._row(self.decision.best), control])
         sheet = self.campaign.sheet(both, min(self.confirmation["runs"], MAX_REPLICATES))
         return sheet.replace({PROPOSAL: {"2": CONTROL}})
 
@@ -167,8 +171,8 @@ class Conclusion:
         return f"{value:z.{max(places, 0)}f}"
 
     def _repr_html_(self) -> str:
-        template = TEMPLATES.get_template("campaign/conclusion.html")
-        return template.render(c=self, part="everything", verdicts=verdicts(self.campaign))
+        page = template("campaign/conclusion.html")
+        return page.render(c=self, part="everything", verdicts=verdicts(self.campaign))
 
     def __repr__(self) -> str:
         blocks = []

@@ -13,7 +13,7 @@ from surrolab.arrays import Array, Seed, generator
 from surrolab.loop import Optimizer
 from surrolab.loop.goals import Known
 from surrolab.loop.pareto import on_front
-from surrolab.loop.scoring import Scorer, unwarped
+from surrolab.loop.scoring import unwarped
 from surrolab.loop.spacing import SAME, distance
 
 DRAWS, POOL = 2000, 3000  # worlds, and random settings among which contenders are sought
@@ -35,7 +35,7 @@ class Decision:
     ) -> None:
         self.goals, self.models, self.rng = optimizer.goals, optimizer.models, generator(seed)
         self.targets = [j for j, goal in enumerate(self.goals) if goal.aim is not None]
-        done = ~np.isnan(optimizer.record.Y).all(axis=1)
+        done = ~optimizer.record.failed
         self.run, V = np.unique(optimizer.U[done], axis=0), optimizer.space.sample(POOL, self.rng)
         self.U = self._contenders(optimizer, V, optimizer.U[~done])
         both, n = np.concatenate([self.U, control]), len(self.U)
@@ -62,10 +62,7 @@ class Decision:
         """The targets among the values, signed so that lower is better, or as distances."""
         costs = np.empty((*values.shape[:-1], len(self.targets)))
         for t, j in enumerate(self.targets):
-            if isinstance(aim := self.goals[j].aim, str):
-                costs[..., t] = values[..., j] * (1 if aim == "minimize" else -1)
-            else:
-                costs[..., t] = np.hypot(values[..., j] - aim, 0 if sd is None else sd[..., j])
+            costs[..., t] = self.goals[j].cost(values[..., j], 0 if sd is None else sd[..., j])
         return costs
 
     def within(self, values: Array, margin: Array | float = 0) -> Any:
@@ -150,7 +147,7 @@ class Decision:
         Those are sought in V, then ever closer to the best found. One that lies nearer to a failed
         run than to any other is left out.
         """
-        scorer = Scorer(self.goals, self.models)
+        scorer = optimizer.beliefs().scorer
         old = self.run if optimizer.incumbents is None else optimizer.incumbents
         score = scorer.gain(*(latent := scorer.latent(old)))
         found = [old[scorer.ranking(*latent)[0][:200]]]

@@ -12,6 +12,7 @@ from surrolab.campaign import sheets, wording
 from surrolab.campaign.brief import Brief, is_count
 from surrolab.campaign.sweeps import curves
 from surrolab.gp import AutomaticGP
+from surrolab.gp.scaling import varies
 from surrolab.loop import Exhausted, Optimizer
 from surrolab.tables import find_column
 from surrolab.tables.cleaning import check_frame
@@ -119,6 +120,11 @@ class Campaign(Brief):
     def starting(self) -> bool:
         """Whether too few settings have a result for the models to choose by."""
         return len(self.data.X[self.data.measured].drop_duplicates()) < wording.FEWEST
+
+    @property
+    def flat(self) -> bool:
+        """Whether every setting has given the same results."""
+        return not any(varies(self.data.Y[name].dropna().to_numpy()) for name in self.models)
 
     @property
     def notes(self) -> list[str]:

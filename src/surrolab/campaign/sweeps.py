@@ -71,17 +71,15 @@ def plane(
     for weights, total in sums if len(names) == 3 else ():
         if set(names) <= set(weights.index):
             w, low, high = np.array([[weights[n], *domain.encoding.axes[n][:2]] for n in names]).T
-            room = (
-                total - low @ w - sum(base[n].iloc[0] * k for n, k in weights.drop(names).items())
-            )
+            held = sum(base[n].iloc[0] * k for n, k in weights.drop(names).items())
+            room = total - low @ w - held
             shares = np.array([(a, b, 40 - a - b) for a in range(41) for b in range(41 - a)]) / 40
             if 0 < room < 3 * (w * (high - low)).min():  # or the triangle would be mostly empty
                 grid = pd.DataFrame(low + shares * room / w, columns=names)
     rows = _moved(domain, base, grid)
     U, numbers = _beside(domain, rows), rows.select_dtypes("number")
-    valid = (np.abs(U - 0.5) <= np.abs(domain.encode(X) - 0.5).max(axis=0, initial=0.5) + 1e-9).all(
-        1
-    )
+    reach = np.abs(domain.encode(X) - 0.5).max(axis=0, initial=0.5)
+    valid = (np.abs(U - 0.5) <= reach + 1e-9).all(axis=1)
     for rule in getattr(domain, "rules", ()):
         if not (rule.when or rule.counts) and set(rule.weights) <= set(numbers):
             total, slack = numbers[list(rule.weights)] @ pd.Series(rule.weights), rule.slack + 1e-6

@@ -14,7 +14,6 @@ from tqdm import tqdm
 from surrolab.arrays import Array
 from surrolab.campaign.goals import Limit
 from surrolab.campaign.sheets import BEATING, KEEPING, columns_of
-from surrolab.gp.scaling import varies
 from surrolab.space.inputs import decimals
 from surrolab.tables.cells import is_number, plain, tidy
 from surrolab.tables.columns import numbers
@@ -90,7 +89,7 @@ def on_models(campaign: Campaign) -> Iterator[str]:
     design = "any proposals are a starting design, spread over the choices."
     if campaign.starting:
         yield f"With results for fewer than {FEWEST} settings, {design}"
-    elif _flat(campaign):
+    elif campaign.flat:
         yield f"Every setting has given the same result, so {design}"
 
 
@@ -119,7 +118,7 @@ def on_proposals(campaign: Campaign, U: Array, batch: int) -> Iterator[str]:
     """Bounds that cut their intervals, and what those with no plain use are for."""
     if len(U) < batch:
         yield f"The choices are exhausted after {len(U)} of {batch} proposals."
-    if campaign.starting or _flat(campaign):
+    if campaign.starting or campaign.flat:
         return
     if not len(campaign.optimizer.leaders()):
         yield "No measured setting is estimated to keep the limits, so the proposals seek one."
@@ -141,7 +140,3 @@ def on_proposals(campaign: Campaign, U: Array, batch: int) -> Iterator[str]:
     ):
         if len(places := np.flatnonzero(chosen) + 1):
             yield f"Proposal{'s' * (len(places) > 1)} {listing(places, 12)}: {purpose}."
-
-
-def _flat(campaign: Campaign) -> bool:
-    return not any(varies(campaign.data.Y[name].dropna().to_numpy()) for name in campaign.models)

@@ -1,5 +1,6 @@
 """The ``surrolab`` command. Each subcommand imports what it needs when it runs."""
 
+import gc
 from typing import Any
 
 import click
@@ -31,3 +32,4 @@ class Program(click.Group):
 @click.version_option(package_name="surrolab")
 def main() -> None:
     """Choose the next costly experiment with Gaussian processes."""
+    gc.set_threshold(100_000)  # loading the libraries makes many objects, and no garbage

@@ -68,10 +68,8 @@ def _oddest(fit: Fit, rows: Rows) -> int:
     known = np.broadcast_to(model.data.known, mean.shape)[at]
     squares = (z - predicted) ** 2 / (1 / precision + model.noise + known)
     squares *= (np.abs(z - predicted) > 1) & ~(rows.apart & (rows.error == 0))
-    odd, total = (
-        int(squares.argmax()),
-        model.data.y @ model.weights + model.data.scatter / model.noise,
-    )
+    odd = int(squares.argmax())
+    total = model.data.y @ model.weights + model.data.scatter / model.noise
     return odd if squares[odd] * (len(z) - 1) > 3**2 * (total - squares[odd]) else -1
 
 

@@ -126,10 +126,9 @@ class Contest:
                 new.leader = fit
         if part.size < min(rows.size, TUNE):
             part = rows.some(TUNE)  # noise may show only where the settings lie close
-            finalists = [
-                new.leader.rival,
-                *[r for r in order if r.noisy][: not new.leader.rival.noisy],
-            ]
+            finalists = [new.leader.rival]
+            if not new.leader.rival.noisy:
+                finalists += [rival for rival in order if rival.noisy][:1]
             fits = [new._refit(rival, part, -np.inf, False) for rival in finalists]
             new.leader = max(fits, key=lambda fit: fit.evidence)
         new.tuned = new.leader.model

@@ -118,6 +118,11 @@ class Beliefs:
     def scorer(self) -> Scorer:
         return Scorer(self.goals, self.models)
 
+    @cached_property
+    def wary_scorer(self) -> Scorer:
+        """For one target: far from the data, its model expects the worst value seen."""
+        return Scorer(self.goals, [self.models[0].wary(self.goals[0].sign)])
+
     def suspects(self) -> Iterator[tuple[int, int, bool]]:
         """Each result that a model set aside: its run, its outcome, and whether it is a slip."""
         for j, model in enumerate(self.models):

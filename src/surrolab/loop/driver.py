@@ -96,31 +96,23 @@ def minimize(
         optimizer.tell(start, y0)
         tried += start
 
-    bar = (
-        tqdm(None, "minimize", total, initial=len(tried), delay=2, leave=False)
-        if progress
-        else None
-    )
+    bar = tqdm(None, "minimize", total, False, initial=len(tried), delay=2, disable=not progress)
     try:
         while (left := total - len(tried)) > 0:
             again = _doubted(optimizer) if left == 1 and n_steps >= 15 else None
             points = start[len(tried) :][:batch] if again is None else [tried[again]]
             points = points or _next(optimizer, min(batch, left))
             if not points:
-                warnings.warn(
-                    f"Stopped early: all {len(tried)} settings have been tried", stacklevel=2
-                )
+                warnings.warn(f"Stopped early: all {len(tried)} settings were tried", stacklevel=2)
                 break
-            for x, y in zip(
-                points, _evaluated(f, points, len(optimizer.goals), n_jobs), strict=True
-            ):
+            results = _evaluated(f, points, len(optimizer.goals), n_jobs)
+            for x, y in zip(points, results, strict=True):
                 patient = len(tried) + 1 < min(max(optimizer.n_initial, 5), total)
                 optimizer.tell([x], _recorded(x, y, optimizer, patient))
                 tried.append(x)
             if again is not None and np.array_equal(optimizer.y[again], optimizer.y[-1]):
                 optimizer.noisy = False
-            if bar is not None:
-                bar.update(len(points))
+            bar.update(len(points))
             if callback and callback(_result(optimizer, tried)) is True:
                 break
     except KeyboardInterrupt:
@@ -131,12 +123,10 @@ def minimize(
         error.add_note(f"This error's `result` holds the {len(optimizer.y)} evaluations so far.")
         raise
     finally:
-        if bar is not None:
-            bar.close()
+        bar.close()
     if (result := _result(optimizer, tried)).x is None:
-        cause = (
-            "No evaluation succeeded" if np.isnan(result.y).all() else "No point kept the limits"
-        )
+        failed = np.isnan(result.y).all()
+        cause = "No evaluation succeeded" if failed else "No point kept the limits"
         warnings.warn(f"{cause}, so there is no best point", stacklevel=2)
     return result
 

@@ -34,6 +34,10 @@ class Goal(NamedTuple):
         """1 if lower is better, −1 if higher is, and otherwise 0."""
         return (self.aim == "minimize") - (self.aim == "maximize")
 
+    def cost(self, values: Array, sd: Array | float = 0.0) -> Array:
+        """Values signed so that lower is better, or their RMS distance from the one to match."""
+        return self.sign * values if self.sign else np.hypot(values - self.aim, sd)
+
 
 def read_goals(goals: Sequence[Goal | str] | Goal | str) -> list[Goal]:
     """One checked `Goal` for each outcome. A word stands for the goal with that aim."""

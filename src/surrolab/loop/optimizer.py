@@ -215,13 +215,13 @@ class Optimizer:
     def leaders(self) -> Array:
         """The `incumbents` that are estimated to keep the limits undominated, best first."""
         scorer, U = self.beliefs().scorer, self.rivals()
-        order, n = scorer.ranking(*scorer.latent(U))
+        order, n = scorer.ranking(*scorer.at_rivals(U))
         return U[order[:n]]
 
     def chances(self, U: Array) -> tuple[Array, Array]:
         """For rows of the cube, the chance of keeping the limits, and of also beating the best."""
         scorer = self.beliefs().scorer
-        return scorer.chances(U, *scorer.latent(self.rivals()))
+        return scorer.chances(U, *scorer.at_rivals(self.rivals()))
 
     def score(self) -> tuple[Score, Array]:
         """What the next setting should maximise, and the measured settings, best first.

@@ -47,11 +47,9 @@ class Proposer:
         """See `Optimizer.score`."""
         o = self.o
         beliefs = o.beliefs(commit=True)
-        rivals, models, failed = o.rivals(), beliefs.models, o.record.failed
-        if self.plain and self.space.continuous:
-            models = [models[0].wary(self.sign)]
-        scorer = Scorer(o.goals, models)
-        mean, sd = scorer.latent(rivals)
+        rivals, failed = o.rivals(), o.record.failed
+        scorer = beliefs.wary_scorer if self.plain and self.space.continuous else beliefs.scorer
+        mean, sd = scorer.at_rivals(rivals)
         if o.noisy is False and o.incumbents is None:
             mean = beliefs.observed(beliefs.rivals(), mean)
         ranked = rivals[scorer.ranking(mean, sd)[0]]
@@ -61,7 +59,7 @@ class Proposer:
             believed, doubt = scorer.latent(o.pending)
             mean, sd = np.concatenate([mean, believed]), np.concatenate([sd, doubt])
         if len(seen := np.concatenate([o.pending, o.U[failed]])):
-            scorer = Scorer(o.goals, [believing(model, seen, o.replicates) for model in models])
+            scorer = Scorer(o.goals, [believing(m, seen, o.replicates) for m in scorer.models])
         if self.plain and self.listed is not None and not (o.shortlist or o.xi or failed.any()):
             return scorer.gain(mean, sd, rule="lcb", kappa=SCREENING), ranked
         rank = max(min(len(rivals) // 4, o.shortlist or 1), 1)

@@ -52,11 +52,18 @@ class Scorer:
         for j in np.flatnonzero(self.limited).tolist():
             limits[j] = warped(models[j], limits[j])
         self.low, self.high = limits.T
+        self._remembered: dict[bytes, tuple[Array, Array]] = {}
 
     def latent(self, U: Array) -> tuple[Array, Array]:
         """The mean and SD of each outcome's latent function."""
         mean, sd = np.array([model.posterior(U)[:2] for model in self.models]).transpose(1, 2, 0)
         return mean, sd
+
+    def at_rivals(self, U: Array) -> tuple[Array, Array]:
+        """`latent`, remembered: every proposal of a batch is set against the same settings."""
+        if (key := U.tobytes()) not in self._remembered:
+            self._remembered = {key: self.latent(U)}
+        return self._remembered[key]
 
     def costs(self, mean: Array, sd: Array) -> Array:
         """Each target's cost. A distance is the root of its expected square."""

@@ -87,6 +87,5 @@ def beside(u: Array, others: Array, domain: Domain, rng: np.random.Generator) ->
     V = np.concatenate([V, domain.sample(64, rng)])
     gaps = distance(V, u[None])
     gaps[gaps < SAME] = np.inf
-    return (
-        V[gaps.argmin()] if max(gaps.min(), BESIDE) < distance(u[None], others)[0] - SAME else None
-    )
+    unchecked = max(gaps.min(), BESIDE) < distance(u[None], others)[0] - SAME
+    return V[gaps.argmin()] if unchecked else None

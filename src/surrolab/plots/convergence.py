@@ -19,7 +19,7 @@ def convergence(result: Result, ax: Axes | None = None, outcome: int = 0) -> Axe
     if not kept.all():
         ax.plot(n[~kept], y[~kept], "x", color=MUTED, label="outside the limits")
     if goal.aim is not None and kept.any():
-        cost = np.where(kept, goal.sign * y if goal.sign else np.abs(y - goal.aim), np.inf)
+        cost = np.where(kept, goal.cost(y), np.inf)
         best = np.maximum.accumulate(np.where(cost == np.minimum.accumulate(cost), n - 1, 0))
         ax.step(n, np.where(kept[best], y[best], np.nan), color=NEXT, where="post", label="best")
     ax.set(xlabel="evaluation", ylabel=str(goal.name) or "value")

@@ -15,7 +15,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from surrolab.campaign import Campaign, Conclusion
-from surrolab.campaign.conclusion import TEMPLATES
+from surrolab.campaign.conclusion import template
 from surrolab.campaign.sheets import distinct
 from surrolab.campaign.wording import LEGEND, readable
 from surrolab.output.files import write_file
@@ -43,7 +43,7 @@ def write_report(
             checks[name] = campaign.validate(name)
         except ValueError as error:
             checks[name] = f"{str(error).rstrip('.')}."
-    template, version = TEMPLATES.get_template("report/page.html"), metadata.version("surrolab")
+    layout, version = template("report/page.html"), metadata.version("surrolab")
     parts: dict[str, Any] = {"campaign": campaign, "c": conclusion, "proposals": proposals}
     parts |= {"title": title, "legend": LEGEND, "version": version}
     parts |= {"checks": checks, "figures": figures, "image": _image}
@@ -52,7 +52,7 @@ def write_report(
         mpl.rcParams |= {"svg.fonttype": "none", "svg.hashsalt": "report"}
         warnings.filterwarnings("ignore", "Glyph")  # the browser draws the text, in its own fonts
         for most in (4, 2, 0):  # outcomes with figures; the proposals listed shrink in step
-            if len(page := template.render(parts, most=most).encode()) < MAX_BYTES:
+            if len(page := layout.render(parts, most=most).encode()) < MAX_BYTES:
                 break
     write_file(path, page)
 

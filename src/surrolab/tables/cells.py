@@ -30,6 +30,7 @@ _SPELLINGS = {
     ".": re.compile(_NUMBER.format(mark=".", group=",")),
     ",": re.compile(_NUMBER.format(mark=",", group=".")),
 }
+_FOR_PYTHON = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ def readings(text: str) -> dict[str, float]:
     """The number that ``text`` spells under each decimal mark that fits. "30%" is 30."""
     text = text.translate(_PLAIN).removesuffix("%").strip()
     return {
-        mark: float(re.sub(rf"[^\d{mark}eE+-]", "", text).replace(",", "."))
+        mark: float(text.translate(_FOR_PYTHON[mark]))
         for mark, spelling in _SPELLINGS.items()
         if spelling.fullmatch(text)
     }

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from surrolab.tables.cells import NO_LABEL, NO_NUMBER, decimal_marks, is_number, readings, tidy
+from surrolab.tables.cells import NO_LABEL, NO_NUMBER, is_number, readings, tidy
 from surrolab.tables.names import rows_named
 
 WITH_UNIT = re.compile(
@@ -57,14 +57,15 @@ def numbers(
         raise refuse(bad, "is a date or a time", "Format the cell as a number and retype it.")
     if bad := [cell for cell, ways in found.items() if not ways]:
         raise refuse(bad, "is not a number", advice)
-    meaning, own = {}, decimal_marks(cells)
+    written = (ways for cell, ways in found.items() if isinstance(cell, str))
+    meaning, own = {}, {mark for ways in written if len(ways) == 1 for mark in ways}
     for cell, ways in found.items():
         mark = min(ways) if len(set(ways.values())) == 1 else _likely_mark(cell, own, style)
         if mark is None:
             advice = "Give the decimal mark: --decimal . or --decimal ,"
             raise refuse([cell], f"could be {ways['.']:g} or {ways[',']:g}", advice)
         meaning[cell] = ways[mark]
-    percent = {cell for cell in meaning if tidy(cell).endswith("%")}
+    percent = {cell for cell in meaning if "%" in str(cell)}
     fractions = [cell for cell in meaning if cell not in percent and 0 < meaning[cell] < 1]
     if fractions and percent and min(meaning[cell] or 1 for cell in percent) >= 1:
         raise refuse(fractions, "stands among percentages", "Write it with a % sign too.")

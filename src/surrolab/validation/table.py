@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from surrolab.arrays import Array
 from surrolab.gp import AutomaticGP
@@ -166,8 +165,9 @@ def _groups(settings: Array, labels: pd.Series | None) -> tuple[Array, list[str]
         return settings + 1, []
     codes, names = pd.factorize(labels, use_na_sentinel=False)
     size = len(names) + settings.max() + 1
-    links = coo_array((np.ones(len(codes)), (codes, len(names) + settings)), (size, size))
-    n_groups, component = connected_components(links, directed=False)
+    pairs = np.ones(len(codes)), (codes, len(names) + settings)
+    links = scipy.sparse.coo_array(pairs, (size, size))
+    n_groups, component = scipy.sparse.csgraph.connected_components(links, directed=False)
     if len(names) < FEWEST_GROUPS <= settings.max() + 1:
         raise ValueError(
             f"Validation needs at least {FEWEST_GROUPS} groups, and {labels.name} has "
