@@ -1,7 +1,9 @@
 # Each target sets up what it needs in .venv. Pass options to the build as ARGS="--quick".
 PYTHON ?= python3
 RUN := .venv/bin/python -m
-INSTALL := $(RUN) pip install --disable-pip-version-check --quiet -c constraints.txt
+INSTALL := $(RUN) pip install --disable-pip-version-check --quiet --no-compile -c constraints.txt
+# Python compiles what it imports, which is a small part of what is installed.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: book pdf lab test test-all lint
 
@@ -27,7 +29,7 @@ lint: .venv/dev.done
 	.venv/bin/lint-imports
 
 .venv/book.done: pyproject.toml constraints.txt
-	@echo "Installing surrolab into .venv; the first time takes a few minutes."
+	@echo "Installing surrolab into .venv; the first time takes about a minute."
 	$(PYTHON) -m venv .venv
 	$(INSTALL) -e .
 	touch $@

@@ -61,12 +61,14 @@ def on_functions():
     from functions import TUNING
     from optimisers import run
 
+    def bbob(dim, seeds):
+        return [(case(n, 1 + s % 3, dim), s) for n in range(1, 25) for s in range(600, 600 + seeds)]
+
     sets = {
-        "exact functions": [(c, s) for c in TUNING if not c.noise for s in range(200, 203)],
-        "noisy functions": [(c, s) for c in TUNING if c.noise for s in range(200, 210)],
-        "BBOB, 2 inputs": [
-            (case(n, 1 + s % 3, 2), s) for n in range(1, 25) for s in range(200, 206)
-        ],
+        "exact functions": [(c, s) for c in TUNING if not c.noise for s in range(600, 612)],
+        "noisy functions": [(c, s) for c in TUNING if c.noise for s in range(600, 650)],
+        "BBOB, 2 inputs": bbob(2, 24),
+        "BBOB, 5 inputs": bbob(5, 39),
     }
     return {k: np.log([run("surrolab", *pair)["regret"] for pair in sets[k]]) for k in sets}
 
@@ -77,7 +79,7 @@ def on_campaigns():
     def choose(*arguments):
         return direct(*arguments, shortlist=1 if proposing.SCREENING is None else None)
 
-    rank, top = np.concatenate([scores(name, choose, range(200, 216)) for name in CAMPAIGNS]).T
+    rank, top = np.concatenate([scores(name, choose, range(200, 232)) for name in CAMPAIGNS]).T
     return {"campaigns, rank": rank, "campaigns, top": -np.log(top.mean()) - top / top.mean()}
 
 

@@ -4,8 +4,8 @@
 
 Each case runs in a process of its own, on one thread, with an empty cache. The table gives wall
 seconds, and the peak resident memory of the process and its children. Python cases leave out
-imports; commands include them. A chapter's two sizes are ``--quick`` and its defaults. The data
-are simulated from Friedman's (1991) function, to which nothing in the package was tuned.
+imports; commands include them. The data are simulated from Friedman's (1991) function, to which
+nothing in the package was tuned. A chapter is built alone, with the numbers of seeds in ``SIZES``.
 
 ``large`` runs the commands at one size each, from the diet table up to 2,000 rows and 100,000
 candidates, and gives CPU seconds too.
@@ -30,7 +30,18 @@ import psutil
 
 INPUTS = list("abcde")
 BOX = [(0, 1)] * 5
-CHAPTERS = sorted(path.stem for path in (Path(__file__).parents[1] / "notebooks").glob("*.py"))
+SIZES = {  # the defaults, except that the two longest chapters start smaller
+    "surrogates": {"repeats": 10},
+    "gp_theory": {"repeats": 10},
+    "expected_improvement": {"repeats": 40},
+    "beyond_ei": {"repeats": 100},
+    "classical_design": {"repeats": 30},
+    "benchmark_study": {"n_seeds": 1, "cheap_seeds": 2, "n_decisions": 15},
+    "hermetia_case": {"repeats": 20},
+    "mixture_of_gps": {"n_repeats": 2, "n_seeds": 2},
+    "real_campaigns": {"repeats": 40, "n_replays": 20},
+    "next_round": {"n_labs": 30},
+}
 
 
 def friedman(X):
@@ -118,7 +129,12 @@ def commands(scale):
 
 
 def chapters(scale):
-    return {name: ["build", name, "--alone", *["--quick"] * (scale == 1)] for name in CHAPTERS}
+    cases = {
+        name: [f"-p{parameter}={size * scale}" for parameter, size in sizes.items()]
+        for name, sizes in SIZES.items()
+    }
+    cases["your_data"] = ["-ptable=table.csv", f"-pinputs={','.join(INPUTS)}", "-pminimize=y"]
+    return {name: ["build", name, "--alone", *options] for name, options in cases.items()}
 
 
 def large_commands():

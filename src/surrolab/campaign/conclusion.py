@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from bs4 import BeautifulSoup
 from scipy.spatial.distance import cdist
 
 from surrolab.arrays import Array
@@ -175,6 +174,8 @@ class Conclusion:
         return page.render(c=self, part="everything", verdicts=verdicts(self.campaign))
 
     def __repr__(self) -> str:
+        from bs4 import BeautifulSoup
+
         blocks = []
         for tag in BeautifulSoup(self._repr_html_(), "html.parser")(["h2", "p", "table"]):
             text = textwrap.fill(" ".join(tag.text.split()), 80, break_on_hyphens=False)

@@ -16,6 +16,7 @@ from surrolab.loop.domain import Domain
 Score = Callable[[Array], Array]
 Maximizer = Callable[[Score, Domain, Array, np.random.Generator], Array]
 
+CLIMBERS = (6, 4, 3, 2, 2, 2, 1, 1)  # the best so many go on, after each move of `hill_climb`
 STEP_LENGTHS = np.array([0.03, 0.15, 0.5, 1.0, 2.0, 5.0])[:, None]
 
 
@@ -23,7 +24,7 @@ def screen_and_refine(
     score: Score, domain: Domain, anchors: Array, rng: np.random.Generator
 ) -> Array:
     """Score a few hundred candidates, then climb from the best: far ones, and near ones."""
-    n = (48 + 32 * domain.dim) * (1 if domain.continuous else 8)
+    n = (48 + 32 * domain.dim) * (1 if domain.continuous else 3)
     far, near = far_and_near(n, domain, anchors, rng)
     U = np.concatenate([far, near])
     values = score(U)
@@ -81,8 +82,7 @@ def hill_climb(
     score: Score, domain: Domain, U: Array, values: Array, rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """Where there are steps, levels or constraints: move to ever closer valid neighbours."""
-    k = len(U)
-    for radius in np.geomspace(0.2, 0.003, 10):
+    for radius, k in zip(np.geomspace(0.2, 0.003, len(CLIMBERS)), CLIMBERS, strict=True):
         centres = U.repeat(16 + 4 * domain.dim, axis=0)
         trials = domain.neighbours(centres, np.full((len(centres), 1), radius), rng)
         U, first = np.unique(np.concatenate([U, trials]), axis=0, return_index=True)
