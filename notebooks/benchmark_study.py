@@ -667,6 +667,11 @@ all_but_one = page.claim(
     see="tab-benchmark_study-ranges",
     full=True,
 )
+in_part = page.claim(
+    "The gain on the baseline stands out on Borehole alone",
+    list(on_baseline.index[on_baseline.low < 0.5]) == ["borehole"],
+    **PREDICTION,
+)
 page.say(
     f"""
     Of the {len(verdicts)} conclusions, {n_held} hold. The exception is the order of importance,
@@ -676,11 +681,7 @@ page.say(
     """,
     all_but_one,
     page.claim("The winning kernel changes with the seed", fickle.mean() > 0.5, **ANSWER),
-    page.claim(
-        "The gain on the baseline stands out on Borehole alone",
-        list(on_baseline.index[on_baseline.low < 0.5]) == ["borehole"],
-        **PREDICTION,
-    ),
+    in_part,
 )
 page.conclusions(
     "conclusions",
@@ -692,9 +693,9 @@ page.finding(
     "headline",
     f"""On four test functions without noise, a smooth GP ends closer to the optimum than random
     search, by a factor of about {exact["mean"].min():.0f} or more. Noise erases that lead on two.
-    Of the thesis's {len(verdicts)} conclusions, {n_held} hold on further seeds, and none is
-    contradicted.""",
-    *(beats_chance, noise_erases, all_but_one),
+    Of the thesis's {len(verdicts)} conclusions, {n_held} hold on further seeds, one of them only in
+    part, and none is contradicted.""",
+    *(beats_chance, noise_erases, all_but_one, in_part),
     see=ANSWER["see"],
     show=False,
 )

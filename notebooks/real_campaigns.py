@@ -1388,14 +1388,22 @@ else:
         see="tab-real_campaigns-live",
         full=True,
     )
+    by_rank = page.claim(
+        "Its rank is worse than the plain GP's on the barrels, and better on the reactions",
+        ratio["mean"].iloc[0] > 1 > ratio["mean"].iloc[1],
+        see="tab-real_campaigns-live",
+        full=True,
+    )
     page.finding(
         "held_out",
         f"""
         On two further campaigns, on which it was not tuned, the default found
         {counts["surrolab"].sum():.0f} top settings in all, a plain GP
-        {counts["plain GP"].sum():.0f}, and random search {counts["random"].sum():.0f}.
+        {counts["plain GP"].sum():.0f}, and random search {counts["random"].sum():.0f}. On one of
+        the two, the plain GP got nearer to the best setting.
         """,
         as_plain,
+        by_rank,
     )
     page.say(
         f"""
@@ -1408,12 +1416,7 @@ else:
         tables, most of the gain comes from using a GP at all.
         """,
         as_plain,
-        page.claim(
-            "Its rank is worse than the plain GP's on the barrels, and better on the reactions",
-            ratio["mean"].iloc[0] > 1 > ratio["mean"].iloc[1],
-            see="tab-real_campaigns-live",
-            full=True,
-        ),
+        by_rank,
     )
 
 # %% [markdown]

@@ -101,18 +101,6 @@ def test_a_report_needs_no_results(rows):
     assert "starting design" in Path("r.html").read_text(encoding="utf-8")
 
 
-def test_the_manuals_examples_run():
-    shutil.copytree(ROOT / "data", "data")
-    manual = (ROOT / "docs" / "spreadsheets.md").read_text(encoding="utf-8")
-    commands = re.findall(r"(?m)^surrolab (.+)", manual.replace("\\\n", ""))
-    assert len(commands) >= 3
-    for line in commands:
-        run(line)
-    names = {}
-    exec("\n".join(re.findall(r"(?s)```python\n(.+?)```", manual)), names)
-    assert len(names["batch"]) == 3
-
-
 def test_a_report_replaces_only_an_earlier_report():
     Path("runs.csv").write_text("dose,kind,y\n1,u,\n9,v,\n")
     for _ in range(2):

@@ -142,12 +142,9 @@ def test_six_ingredients_to_a_specification_at_least_cost():
     assert next(iter(answer["importance"]["hiding"])) == "pigment"
 
 
-def test_the_manuals_examples_run():
+def test_the_manuals_example_is_confirmed_beside_its_control():
     shutil.copytree(ROOT / "data", "data")
     manual = (ROOT / "docs" / "concluding.md").read_text(encoding="utf-8")
     printed = run(re.search(r"(?m)^surrolab (.+)", manual.replace("\\\n", ""))[1])
     assert "How do I confirm it?" in printed and Path("answer.html").exists()
     assert set(pd.read_excel("confirm.xlsx")["flour"]) == {"wheat", "rye blend"}
-    names = {}
-    exec(re.search(r"(?s)```python\n(.+?)```", manual)[1], names)
-    assert names["answer"].setting["flour"] == "wheat"

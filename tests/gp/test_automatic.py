@@ -1,12 +1,21 @@
 """The automatic model, on simulated tables with the faults that real ones have."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import integrate, stats
+from sklearn.base import clone, is_regressor
+from sklearn.exceptions import NotFittedError
+from sklearn.metrics import r2_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from surrolab import AutomaticGP, designs
-from surrolab.gp import priors
+from surrolab.gp import automatic, priors
 from surrolab.gp.censoring import stand_in
 from surrolab.gp.warps import Warps, possible_range
 
@@ -174,3 +183,41 @@ def test_a_large_table_is_fitted_whole_and_a_larger_one_refused():
     assert model.noisy_ and np.std(model.predict(X) - np.sin(9 * X).prod(axis=1)) < 0.05
     with pytest.raises(ValueError, match="limit is 5,000"):
         AutomaticGP().fit(X, X[:, 0])
+
+
+def test_scikit_learn_takes_it_for_a_regressor():
+    X = np.random.default_rng(0).random((30, 2))
+    y = np.sin(4 * X[:, 0]) + X[:, 1]
+    search = GridSearchCV(
+        make_pipeline(MinMaxScaler(), AutomaticGP()), {"automaticgp__noisy": [True, False]}, cv=3
+    )
+    model = search.fit(X, y).best_estimator_[-1]
+    assert is_regressor(model) and search.best_score_ > 0.95
+    assert model.score(X, y[::-1]) == r2_score(y[::-1], model.predict(X))
+    with pytest.raises(NotFittedError):
+        clone(model).predict(X)
+    with pytest.raises(ValueError, match="no parameter 'kernel'"):
+        model.set_params(kernel=None)
+
+
+def test_a_fit_holds_numpys_own_blas_to_one_thread_and_then_lets_go(monkeypatch):
+    def threads():
+        return {
+            Path(pool["filepath"]).parent.name: pool["num_threads"] for pool in threadpool_info()
+        }
+
+    during, screened = [], automatic.screened
+    monkeypatch.setattr(automatic, "screened", lambda *a: during.append(threads()) or screened(*a))
+    with threadpool_limits(2):
+        before = threads()
+        AutomaticGP().fit([[0.1], [0.5], [0.9]], [1.0, 2.0, 0.0])
+        assert threads() == before
+    assert during == [{name: 1 if "numpy" in name else n for name, n in before.items()}]
+
+
+@pytest.mark.parametrize("width", [1e-3, 1e3])
+def test_an_input_far_outside_the_cube_is_scaled_to_its_own_range(width):
+    U, V = np.linspace(0, 1, 12)[:, None], np.array([[0.33], [0.71]])
+    y = np.sin(9 * U[:, 0])
+    far = AutomaticGP().fit(50 + width * U, y).predict(50 + width * V)
+    assert far == pytest.approx(AutomaticGP().fit(U, y).predict(V), abs=1e-4)

@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from surrolab.book.sources import chapter_names, shipped_source
 from surrolab.cli import main
 
@@ -12,6 +14,18 @@ def test_help_imports_no_library_but_click():
     assert [
         name for name in ("numpy", "yaml", "jupytext", "IPython") if name in result.stderr
     ] == []
+
+
+@pytest.mark.parametrize(
+    "command", ["validate --target", "suggest --maximize", "conclude --maximize"]
+)
+def test_a_tables_commands_load_no_slow_library(command):
+    table = shipped_source() / "data" / "simulated_bread.csv"
+    arguments = [*command.split(), "volume (mL)", table, "-xflour", "-xwater (%)"]
+    program = [sys.executable, "-X", "importtime", "-m", "surrolab", *arguments]
+    imported = subprocess.run(program, capture_output=True, text=True, check=True).stderr
+    assert "pandas" in imported
+    assert [name for name in ("sklearn", "scipy.stats", "matplotlib") if name in imported] == []
 
 
 def test_every_command_loads(tiny):

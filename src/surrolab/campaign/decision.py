@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from surrolab.arrays import Array, Seed, generator
+from surrolab.gp.threads import scipy_threads_only
 from surrolab.loop import Optimizer
 from surrolab.loop.goals import Known
 from surrolab.loop.pareto import on_front
@@ -30,6 +31,7 @@ class Decision:
     position to the smallest gain that matters, and ``noise`` is a measurement's SD at each setting.
     """
 
+    @scipy_threads_only()
     def __init__(
         self, optimizer: Optimizer, tolerance: Mapping[int, float], control: Array, seed: Seed = 0
     ) -> None:

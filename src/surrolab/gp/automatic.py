@@ -18,7 +18,9 @@ from surrolab.gp.fitting import laplace
 from surrolab.gp.inference import Conditioned, check_size
 from surrolab.gp.outliers import screened
 from surrolab.gp.regressor import Regressor
+from surrolab.gp.scaling import varies
 from surrolab.gp.selection import TUNE, Contest, Rows
+from surrolab.gp.threads import scipy_threads_only
 from surrolab.gp.warps import possible_range
 from surrolab.posterior import Posterior
 
@@ -66,6 +68,7 @@ class AutomaticGP(Regressor):
 
     _prior_mean = 0.0
 
+    @scipy_threads_only()
     def fit(
         self,
         X: ArrayLike,
@@ -84,7 +87,7 @@ class AutomaticGP(Regressor):
         if U.ndim != 2 or values.shape != (len(U),) or not np.isfinite(U.sum() + values.sum()):
             raise ValueError("X must have one row of finite numbers for each finite result in y")
         far = (np.abs(U - 0.5) > 1).any(axis=0)
-        self.origin_, self.width_ = far * U.min(axis=0), np.maximum(far * np.ptp(U, axis=0), 1)
+        self.origin_, self.width_ = far * U.min(axis=0), np.where(far & varies(U), np.ptp(U, 0), 1)
         U, none = (U - self.origin_) / self.width_, np.zeros(len(U))
         error = none if error is None else np.nan_to_num(none + np.asarray(error, dtype=float))
         side = none if censored is None else none + np.asarray(censored, dtype=float)
@@ -123,6 +126,7 @@ class AutomaticGP(Regressor):
         covariance = self.fit_.model.covariance(self._unblocked(X)) + shifts @ shifts.T
         return covariance * _widening(self._freedom())
 
+    @scipy_threads_only()
     def moments(self, X: ArrayLike, measurement: bool = True) -> tuple[Array, Array]:
         """The warped mean and SD of a new measurement in a new block, or of the latent function."""
         mean, sd, _ = self.posterior(np.asarray(X, dtype=float))
@@ -131,6 +135,7 @@ class AutomaticGP(Regressor):
             variance += self.noise_variance() + self.block_variance()
         return mean, np.sqrt(variance)
 
+    @scipy_threads_only()
     def predict(self, X: ArrayLike, return_std: bool = False) -> Any:
         """The median of a new measurement and, on request, half the width of its 68% interval."""
         if not hasattr(self, "fit_"):

@@ -11,6 +11,7 @@ import numpy as np
 
 from surrolab.arrays import Array
 from surrolab.gp import AutomaticGP
+from surrolab.gp.threads import scipy_threads_only
 from surrolab.loop import search, spacing
 from surrolab.loop.beliefs import capped
 from surrolab.loop.domain import Box, owners_of
@@ -65,6 +66,7 @@ class Proposer:
         rank = max(min(len(rivals) // 4, o.shortlist or 1), 1)
         return scorer.gain(mean, sd, rank, o.acquisition or "log_ei", o.xi, o.kappa), ranked
 
+    @scipy_threads_only()
     def propose(self, left: int) -> Array | None:
         """The next of ``left`` rows of the cube that are wanted now; None if all are taken."""
         o = self.o
