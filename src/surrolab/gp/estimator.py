@@ -17,7 +17,6 @@ from surrolab.arrays import Array, Seed, generator
 from surrolab.gp.fitting import Prior, climb, laplace, log_posterior
 from surrolab.gp.inference import Conditioned, Observations, check_size, collapse, setting_index
 from surrolab.gp.scaling import Scaling
-from surrolab.gp.threads import scipy_threads_only
 from surrolab.kernels import Kernel, Sum, White
 from surrolab.posterior import Posterior
 
@@ -79,7 +78,6 @@ class GaussianProcess(RegressorMixin, BaseEstimator):
     alpha: float = 0.0
     random_state: Seed = 0
 
-    @scipy_threads_only()
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit the hyperparameters and condition on the data. Equal rows of X are replicates."""
         if self.method not in ("map", "ml", "fixed"):

@@ -16,7 +16,6 @@ from sklearn.utils.validation import check_is_fitted
 from surrolab.arrays import Array, Seed, generator
 from surrolab.gp import GaussianProcess
 from surrolab.gp.inference import Conditioned
-from surrolab.gp.threads import scipy_threads_only
 from surrolab.kernels import Kernel, Matern32, Scaled, White
 from surrolab.mixture import em, experts
 from surrolab.mixture.gate import Gate, concentration_quantile
@@ -110,7 +109,6 @@ class MixtureGP(RegressorMixin, BaseEstimator):
             n_refits=0,
         ).set_params(**changes)
 
-    @scipy_threads_only()
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit the experts, then share the data among them. Replicates are shared out together."""
         self._check_parameters()
