@@ -44,6 +44,7 @@ sphinx:
       navbar_persistent: []  # or the theme shows two search boxes, and a dead button on phones
       use_download_button: false
     myst_heading_anchors: 3
+    napoleon_attr_annotations: false
     napoleon_use_ivar: true
     napoleon_use_param: false
     smartquotes: false  # it would alter options such as --quick, and users' labels

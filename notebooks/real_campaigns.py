@@ -1059,7 +1059,7 @@ page.say(
 # The step needs a ranking that can be trusted. So it is taken only in a box of numbers, with one
 # target and no limit, when the noise is under 1% of the variance or the results may be exact. Two
 # steps in three are then local, and the third looks everywhere; in a batch, only the first is
-# local. If the budget is known, the last $3d$ are all local. On a noisy experiment it seldom runs,
+# local. If the budget is known, the last $3d$ are all local. With more noise it does not run,
 # and it has no part in the replays.
 #
 # ## Three habits of the search
@@ -1107,33 +1107,58 @@ bbob, exact, noisy, top = (
     for cases in ("BBOB, 2 inputs", "exact functions", "noisy functions", "campaigns, top")
 )
 supported = set(ablation.loc[ablation.low > 1, "ingredient"])
-unsupported = {"wary mean", "bowls", "learnt priors", "rivals", "gross errors", "spreading"}
+unsupported = {"wary mean", "bowls", "rivals", "gross errors", "spreading"}
 page.say(
     f"""
-    **On test functions**, the local steps matter most. Without them the regret on BBOB is
-    {written(bbob.loc["local steps"], ".1f")} times as large. That suite also supports the
+    **On BBOB**, which has no noise, the local steps matter most. Without them the regret with two
+    inputs is {written(bbob.loc["local steps"], ".1f")} times as large. That suite also supports the
     noise-free rivals, and two details: taking local steps when a function is too rugged to tell
     from noise, and finishing with them. Warps help on the exact functions, by a factor of
-    {written(exact.loc["warps"], ".1f")}, and marking down near-repeats helps on the noisy ones, by
-    {written(noisy.loc["no near-repeats"], ".1f")}.
-
-    **On the campaigns**, no single ingredient measurably improves the rank of the best setting. The
-    confidence bound finds more of the top settings, by a factor of
-    {written(top.loc["confidence bound"])}, as it was meant to. The believer and the warps add
-    {top["mean"]["believer"] - 1:.0%} and {top["mean"]["warps"] - 1:.0%}.
-
-    **The ablation does not support** the pessimistic ("wary") mean, the bowls, the learnt priors,
-    the contest of rivals on the campaigns, the screening for gross errors, or the spreading of a
-    batch. For the first two the intervals are wide, and the question is open; on the exact
-    functions, the search may even be better without the bowls. For the other four they are narrow:
-    on these tables, any gain is under a tenth. And with {len(worth)} intervals, expect one to clear
-    the line by chance.
+    {written(exact.loc["warps"], ".1f")}.
     """,
     page.claim(
-        "Six ingredients show no gain, the others show one, and none improves a campaign's rank",
+        "Local steps matter most on BBOB, and warps help on the exact functions",
+        bbob["mean"].idxmax() == "local steps"
+        and (bbob.low[["noise-free rivals", "local steps when rugged", "local finish"]] > 1).all()
+        and exact.low["warps"] > 1,
+        see="fig-real_campaigns-ablation",
+    ),
+)
+page.say(
+    f"""
+    **With noise**, marking down near-repeats is worth a factor of
+    {written(noisy.loc["no near-repeats"], ".1f")}, at a small price on BBOB. But two ingredients
+    do harm. Without warps the regret would be {written(noisy.loc["warps"])} of what it is, and
+    without the local finish {written(noisy.loc["local finish"])}. A likely reason for the first is
+    that these functions have the same noise everywhere, which a warp makes uneven. The second
+    trusts a ranking that noise has shuffled. If you know that your results are noisy,
+    `noisy=True` turns every local step off.
+    """,
+    page.claim(
+        "Under noise, marking down near-repeats helps, and warps and the local finish do harm",
+        noisy.low["no near-repeats"] > 1
+        and set(noisy.index[noisy.high < 1]) == {"warps", "local finish"},
+        see="fig-real_campaigns-ablation",
+    ),
+)
+page.say(
+    f"""
+    **On the campaigns**, no single ingredient measurably improves the rank of the best setting. The
+    confidence bound finds more of the top settings, by a factor of
+    {written(top.loc["confidence bound"])}, as it was meant to. The believer adds
+    {top["mean"]["believer"] - 1:.0%}, the warps {top["mean"]["warps"] - 1:.0%} and the learnt
+    priors {top["mean"]["learnt priors"] - 1:.0%}, though those were learnt from these very tables.
+
+    **The ablation does not support** the pessimistic ("wary") mean, the bowls, the contest of
+    rivals on the campaigns, the screening for gross errors, or the spreading of a batch. The first
+    two may be worth a little: most of their estimates lie above 1, but every interval includes it.
+    For the other three the intervals are narrow, and any gain is a few percent. And with
+    {len(worth)} intervals, expect one to clear the line by chance.
+    """,
+    page.claim(
+        "Five ingredients show no gain, the others show one, and none improves a campaign's rank",
         set(ablation.ingredient) - supported == unsupported
         and (worth.xs("campaigns, rank", level="cases").low < 1).all()
-        and bbob["mean"].idxmax() == "local steps"
         and top["mean"].idxmax() == "confidence bound",
         see="fig-real_campaigns-ablation",
     ),
@@ -1220,9 +1245,9 @@ page.save("ablation", ablation, caption="The recorded ratios and their numbers o
 # default `BotorchRecommender` on BoTorch 0.18.1, with categories as plain labels and no chemical
 # descriptors. **Extra trees** are 60 trees of scikit-learn 1.9.1, and choose by their mean and one
 # standard deviation. **surrolab** ran `suggest`, with priors and $\kappa$ chosen *without* the
-# campaign being replayed. The two Buchwald tables were left out together. We ran ours on these
-# seeds twice: after the first run we found that $\kappa$ had been chosen under the wrong priors,
-# and chose it again on other seeds. This is the second run, on the same machine as the peers.
+# campaign being replayed. The two Buchwald tables were left out together. All four methods ran
+# side by side. These seeds are not quite fresh: $\kappa$ was chosen on others, but after a first
+# result on these had been seen.
 # :::
 
 # %% tags=["remove-input"]

@@ -156,13 +156,13 @@ def ablation(table: pd.DataFrame) -> Figure:
     real = table["cases"].str.startswith("campaigns")
     parts = {"Test functions: regret": table[~real], "Campaigns": table[real]}
     heights = [len(part) + 4 for part in parts.values()]
-    fig, axes = plt.subplots(2, figsize=(plots.WIDTH, 7), height_ratios=heights)
+    fig, axes = plt.subplots(2, figsize=(plots.WIDTH, 8), height_ratios=heights)
     for ax, (title, part) in zip(axes, parts.items(), strict=True):
         groups = part.rename(columns={"ratio": "mean"}).groupby("cases", sort=False)
         for k, (cases, own) in enumerate(groups):
             label = str(cases).removeprefix("campaigns, ").replace("top", "top share")
             style = {"color": plots.SERIES[k], "marker": MARKERS[k], "s": 18, "label": label}
-            shift = 0.24 * (k - (len(groups) - 1) / 2)
+            shift = 0.21 * (k - (len(groups) - 1) / 2)
             draw_intervals(ax, own.set_index("ingredient"), shift, **style)
         ratio_axis(ax)
         _stripes(ax, len(own))
