@@ -1,7 +1,10 @@
 import os
+import re
 import subprocess
 import sys
+import tomllib
 import zipfile
+from importlib import metadata
 
 import pytest
 
@@ -30,3 +33,16 @@ def test_a_wheel_carries_the_book_and_is_never_written_to(request, tmp_path):
     assert "From the wheel." in (work / "mine" / "book" / "bibliography.md").read_text()
     assert (work / "mine" / "notebooks" / "support" / "README.md").is_file()
     assert checksums(site) == before
+
+
+def test_the_chapters_import_only_what_a_plain_install_brings(request):
+    """The tests' environment has the extras too, so no build there would notice."""
+    root = request.config.rootpath
+    project = tomllib.loads((root / "pyproject.toml").read_text("utf-8"))["project"]
+    declared = {re.match(r"[\w-]+", line)[0] for line in project["dependencies"]}
+    code = "\n".join(path.read_text("utf-8") for path in (root / "notebooks").rglob("*.py"))
+    imported = set(re.findall(r"(?m)^ *(?:from|import) (\w+)(?=[\w.]*(?: import | as |$))", code))
+    owners = metadata.packages_distributions()
+    libraries = imported - sys.stdlib_module_names - {"surrolab"}
+    assert {"numpy", "sklearn"} <= libraries
+    assert [name for name in libraries if declared.isdisjoint(map(str.lower, owners[name]))] == []
