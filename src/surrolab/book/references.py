@@ -6,6 +6,7 @@ from typing import Any
 
 import nbformat
 from docutils.nodes import make_id
+from pybtex.backends.plaintext import Backend
 from pybtex.richtext import Text
 from sphinx.application import Sphinx
 
@@ -79,4 +80,4 @@ def _resolved(text: str, names: dict[str, str], sources: Any, cited: dict[str, s
 
 
 def _unicode(latex: str) -> str:
-    return Text.from_latex(latex).render_as("text")
+    return Text.from_latex(latex).render(Backend())  # by name, each call would search every package
