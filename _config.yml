@@ -3,9 +3,9 @@
 title: Choosing the next experiment
 author: The surrolab contributors
 seconds:  # about how long the longer chapters take; surrolab starts them first, and tells the time left
-  benchmark_study: 150
-  mixture_of_gps: 105
-  hermetia_case: 55
+  benchmark_study: 140
+  mixture_of_gps: 95
+  hermetia_case: 50
   next_round: 20
   beyond_ei: 25
   classical_design: 15
