@@ -176,3 +176,21 @@ def test_a_report_that_would_be_too_large_gives_up_figures(tmp_path, monkeypatch
     answer = conclude(table(12), space=SQUARE, maximize="y")
     write_report(answer.campaign, answer, path := tmp_path / "r.html")
     assert path.stat().st_size < 60_000 and "To keep this page small" in path.read_text("utf-8")
+
+
+def agents(effect, runs, seed=0):
+    """Three agents at four doses, and a control with none. ``effect`` takes a dose from 0 to 1."""
+    rows = [("none", 0)] + [(agent, dose) for agent in "ABC" for dose in (1, 2, 4, 8)]
+    X = pd.DataFrame(rows * runs, columns=["agent", "dose"])
+    return X.assign(y=effect(X["dose"].to_numpy() / 8, np.random.default_rng(seed)))
+
+
+def kill(dose, rng):
+    return (dose > 0) * rng.normal(99 + dose / 2, 0.08)
+
+
+def test_a_control_far_from_every_treatment_is_not_taken_for_a_penalty():
+    answer = conclude(agents(kill, 3), ["agent", "dose"], maximize="y", control="none")
+    assert answer.control["difference"]["y"]["mean"] == pytest.approx(99.5, rel=0.1)
+    assert answer.setting["dose"] == 8
+    assert answer.outcomes["y"]["mean"] == pytest.approx(99.5, abs=0.1)

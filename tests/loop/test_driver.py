@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from surrolab import GaussianProcess, Goal, designs, minimize
+from surrolab import GaussianProcess, Goal, Optimizer, designs, minimize
 from surrolab.plots.convergence import convergence
 from surrolab.problems import branin, forrester, hartmann3
 
@@ -130,6 +130,23 @@ def test_a_huge_penalty_does_not_hide_the_rest_of_the_objective(penalty):
     results = [minimize(f, [(0, 1)] * 3, 25, seed=seed) for seed in range(3)]
     assert np.median([result.fun for result in results]) < 1e-3
     assert all(result.y.max() == penalty for result in results)  # the record keeps what f said
+
+
+def test_a_capped_result_is_reported_as_it_was_told_and_keeps_no_limit():
+    x = np.linspace(0, 1, 12)
+    purity = np.where(x < 0.3, 0, 99 + x / 2)  # the four cheapest settings give nothing
+    free = Optimizer([(0, 1)], goals=["maximize", "minimize"], noisy=True)
+    free.tell(x, np.c_[purity, x])
+    positions, values = free.front()
+    assert values[positions == 0, 0] == 0 and free.models[0].predict([[0.0]]) < 50
+    limited = Optimizer([(0, 1)], goals=[Goal("maximize", low=95), "minimize"], noisy=True)
+    limited.tell(x, np.c_[purity, x])
+    assert not {0, 1, 2, 3} & set(limited.front()[0])
+
+
+def test_a_callback_can_stop_a_run_with_a_comparison_of_arrays_but_not_with_a_plot():
+    assert len(minimize(branin, branin.bounds, callback=lambda r: r.y.min() < 1e9).y) == 1
+    assert len(minimize(branin, branin.bounds, 2, callback=lambda r: ["a line"]).y) == 8
 
 
 def test_a_quadratic_valley_across_the_axes_is_followed_to_its_floor():

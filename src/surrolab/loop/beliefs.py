@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from surrolab.arrays import Array
 from surrolab.gp import AutomaticGP
 from surrolab.gp.inference import setting_index
+from surrolab.gp.regressor import unfitted
 from surrolab.gp.scaling import varies
 from surrolab.loop.goals import Goal, Known
 from surrolab.loop.scoring import Scorer, warped
@@ -83,14 +84,13 @@ class Record(NamedTuple):
         given = {name: values for name, values in given.items() if values.any()}
         return given | {"block": self.block} if (self.block != "").any() else given
 
-    def fit(self, model: Any, j: int, sign: int = 0) -> Any:
-        """Fit the model to outcome j, of which ``sign`` × y is to be low."""
-        rows = ~np.isnan(self.Y[:, j])
-        y = self.Y[rows, j]
-        if sign and isinstance(model, AutomaticGP):
-            y = sign * capped(sign * y)
+    def fit(self, model: Any, j: int, y: Array | None = None) -> Any:
+        """Fit the model to outcome j, or to the values y in its place."""
+        y = self.Y[:, j] if y is None else y
         if not isinstance(model, Known):
-            model.fit(self.U[rows], y, **{name: v[rows] for name, v in self.extras(j).items()})
+            rows = ~np.isnan(y)
+            extras = {name: values[rows] for name, values in self.extras(j).items()}
+            model.fit(self.U[rows], y[rows], **extras)
         return model
 
 
@@ -109,10 +109,28 @@ def capped(y: Array) -> Array:
 
 
 class Beliefs:
-    """A record, with a model fitted to each of its outcomes."""
+    """A record, and the ``models`` to search by, one for each outcome.
+
+    A search need only know that a very bad result is bad, so these have ``seen`` a target's results
+    `capped`, unless that would bring one within a limit. What is reported comes from `faithful`.
+    """
 
     def __init__(self, record: Record, goals: Sequence[Goal], models: list[Any]) -> None:
-        self.record, self.goals, self.models = record, goals, models
+        self.record, self.goals, self.models, self.seen = record, goals, models, record.Y.copy()
+        for j, (goal, model) in enumerate(zip(goals, models, strict=True)):
+            if len(rows := np.flatnonzero(~np.isnan(record.Y[:, j]))):
+                if goal.sign and isinstance(model, AutomaticGP):
+                    cost = capped(goal.sign * record.Y[rows, j])
+                    if not cost.max() <= (goal.high if goal.sign > 0 else -goal.low) < np.inf:
+                        self.seen[rows, j] = goal.sign * cost
+                record.fit(model, j, self.seen[:, j])
+
+    @cached_property
+    def faithful(self) -> list[Any]:
+        """Each outcome's model of the results as they were told."""
+        altered = (np.abs(self.seen - self.record.Y) > 0).any(axis=0)
+        pairs = enumerate(self.models)
+        return [self.record.fit(unfitted(m), j) if altered[j] else m for j, m in pairs]
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -149,8 +167,8 @@ class Beliefs:
     def standings(self, exact: Array) -> tuple[Array, Array, int]:
         """The runs, best first; their values; and how many lead.
 
-        An outcome's values are its results if it is ``exact``, and otherwise its model's. A run
-        from outside the cube informs the models, but has a place only if there is no other.
+        A value is the result itself if that is ``exact`` or was capped, and otherwise the model's.
+        A run from outside the cube informs the models, but has a place only if there is no other.
         """
         runs = self.trusted(bool(exact.all()))
         inside = (np.abs(self.record.U[runs] - 0.5) <= 0.5 + SAME).all(axis=1)
@@ -160,4 +178,5 @@ class Beliefs:
         order, n = self.scorer.ranking(np.where(exact, self.observed(runs, mean), mean), sd)
         pairs = zip(self.models, mean.T, strict=True)
         estimates = np.array([m.restore(z) if hasattr(m, "warp_") else z for m, z in pairs]).T
-        return runs[order], np.where(exact & ~np.isnan(Y), Y, estimates)[order], n
+        own = (exact | (self.seen[runs] != Y)) & ~np.isnan(Y)
+        return runs[order], np.where(own, Y, estimates)[order], n

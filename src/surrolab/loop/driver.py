@@ -113,7 +113,8 @@ def minimize(
             if again is not None and np.array_equal(optimizer.y[again], optimizer.y[-1]):
                 optimizer.noisy = False
             bar.update(len(points))
-            if callback and callback(_result(optimizer, tried)) is True:
+            said = callback and callback(_result(optimizer, tried))
+            if said is True or said is np.True_:  # not whatever a plotting call returns
                 break
     except KeyboardInterrupt:
         warnings.warn(f"Interrupted: returning {len(optimizer.y)} evaluations", stacklevel=2)
@@ -151,7 +152,8 @@ def _next(optimizer: Optimizer, n: int) -> list[Any]:
 def _doubted(optimizer: Optimizer) -> int | None:
     """The position of the best point, if noise is only the default model's guess."""
     guessing = optimizer.noisy is None and isinstance(optimizer.surrogate, AutomaticGP)
-    noisy = guessing and any(model.noisy_ for model in optimizer.models)
+    models = optimizer.beliefs().models if guessing and optimizer.record.complete else []
+    noisy = any(model.noisy_ for model in models)
     return optimizer.best()[0] if noisy and optimizer.space.continuous else None
 
 

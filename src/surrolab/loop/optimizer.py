@@ -136,7 +136,7 @@ class Optimizer:
 
         They are fitted on copies, so looking at them changes no later proposal.
         """
-        return self.beliefs().models if self.record.complete else []
+        return self.beliefs().faithful if self.record.complete else []
 
     def ask(self, n: int = 1) -> Any:
         """The next n settings. They are pending until told, and later proposals keep away."""
@@ -249,8 +249,7 @@ class Optimizer:
         if in_place or self._peeked.record is not self.record:
             duplicate = copy.copy if self._own else copy.deepcopy
             models = [model if in_place else duplicate(model) for model in self.committed.models]
-            fitted = [self.record.fit(m, j, self.goals[j].sign) for j, m in enumerate(models)]
-            self._peeked = Beliefs(self.record, self.goals, fitted)
+            self._peeked = Beliefs(self.record, self.goals, models)
         if commit:
             self.committed = self._peeked
         return self._peeked

@@ -83,7 +83,7 @@ class Proposer:
         o, (score, ranked) = self.o, self.score()
         score = self._weighed(self._unitless(score))
         if self.default and self.space.continuous and not o.repeat:
-            noise = [m.fit_.model.noise for m in o.models if isinstance(m, AutomaticGP)]
+            noise = [m.fit_.model.noise for m in o.beliefs().models if isinstance(m, AutomaticGP)]
             score = spacing.avoiding_repeats(score, o.U, min(noise, default=0))
         if len(o.pending):
             score = spacing.spreading_out(score, o.pending, self.n_numbers)
