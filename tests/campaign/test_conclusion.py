@@ -191,6 +191,48 @@ def kill(dose, rng):
 
 def test_a_control_far_from_every_treatment_is_not_taken_for_a_penalty():
     answer = conclude(agents(kill, 3), ["agent", "dose"], maximize="y", control="none")
-    assert answer.control["difference"]["y"]["mean"] == pytest.approx(99.5, rel=0.1)
+    assert answer.control["difference"]["y"]["mean"] == pytest.approx(99.5, abs=0.3)
     assert answer.setting["dose"] == 8
     assert answer.outcomes["y"]["mean"] == pytest.approx(99.5, abs=0.1)
+
+
+def test_a_control_counts_although_its_one_result_is_set_aside():
+    dose = np.arange(13.0)
+    frame = pd.DataFrame({"dose": dose, "y": kill(dose / 12, np.random.default_rng(0))})
+    answer = conclude(frame, "dose", maximize="y", control="dose=0")
+    assert answer.models["y"].suspects_
+    assert answer.control["difference"]["y"]["mean"] == pytest.approx(99.5, abs=0.3)
+
+
+def test_the_luckiest_of_unreplicated_noise_is_not_called_better_than_the_control():
+    tables = [agents(lambda dose, rng: rng.normal(50, 2, len(dose)), 1, s) for s in range(10)]
+    answers = [conclude(t, ["agent", "dose"], maximize="y", control="none") for t in tables]
+    assert sum(a.outcomes["y"]["low"] < 50 < a.outcomes["y"]["high"] for a in answers) >= 8
+    assert sum(a.control["difference"]["y"]["low"] > 0 for a in answers) <= 1
+
+
+def test_the_one_hit_of_a_screen_is_adopted_and_not_taken_for_a_slip():
+    y = np.random.default_rng(1).uniform(4, 10, 16)
+    frame = pd.DataFrame({"catalyst": list("ABCDEFGHIJKLMNOP"), "y": np.r_[72, y[1:]]})
+    answer = conclude(frame, "catalyst", maximize="y")
+    assert answer.setting == {"catalyst": "A"} and not answer.models["y"].suspects_
+
+
+def test_a_setting_whose_only_result_broke_a_limit_is_not_adopted_as_safe():
+    frame = pd.DataFrame([(a, b) for a in range(5) for b in range(5)], columns=["a", "b"])
+    noise = np.random.default_rng(1).normal(size=(2, 25))
+    frame["y"] = 40 + 5 * frame["a"] + 4 * frame["b"] + 0.5 * noise[0]
+    frame["impurity"] = np.r_[0.7 + 0.05 * frame["a"][:-1] + 0.03 * noise[1, :-1], 4.7]
+    options = {"inputs": ["a", "b"], "maximize": "y", "limits": "impurity<=2"}
+    answer = conclude(frame, **options)
+    assert answer.models["impurity"].suspects_ and not answer.stop
+    assert answer.setting != {"a": 4, "b": 4}
+    repeated = pd.concat([frame, frame[-1:].assign(y=76.2, impurity=0.9)], ignore_index=True)
+    assert conclude(repeated, **options).setting == {"a": 4, "b": 4}
+
+
+def test_a_best_result_that_looks_like_a_slip_must_be_checked_before_stopping():
+    frame = table()
+    frame.loc[3, "y"] *= 10
+    answer = conclude(frame, space=SQUARE, maximize="y")
+    assert answer.models["y"].suspects_[0].slip and answer.obstacle == "suspect"

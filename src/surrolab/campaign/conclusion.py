@@ -74,6 +74,7 @@ class Conclusion:
         control = self.U[:0] if campaign.control is None else encode(campaign.control)
         self.decision = d = Decision(campaign.optimizer, given, control, campaign.seed)
         self.targets, self._batch = [self.names[j] for j in d.targets], batch
+        self.models = {name: d.models[self.names.index(name)] for name in campaign.models}
         self.tolerance = dict(zip(self.names, d.tolerance.tolist(), strict=True))
 
         self.adopted = self._describe(d.best)
@@ -90,7 +91,7 @@ class Conclusion:
             difference = self._summary(self._gaps)
             self.control = {"setting": self._shown(campaign.control), "difference": difference}
 
-        regret = d.regret()
+        regret, told = d.regret(), campaign.optimizer.record.Y
         self.chance_converged = float((regret <= 1).mean())
         self.shortfall = {n: self.tolerance[n] * np.quantile(regret, SURE) for n in self.targets}
         obstacles = {
@@ -98,10 +99,9 @@ class Conclusion:
             "doubt": self.chance_converged < SURE,
             "few": len(self.X if d.tested.all() else d.run) < max(10, 3 * self.X.shape[1]),
             "suspect": any(  # a result that was set aside may be a narrow peak
-                d.cost(self.Y.dropna(subset=name).values[row])[t] < np.median(d.costs[:, d.best, t])
-                for t, name in enumerate(self.targets)
-                for row, _, slip in d.models[d.targets[t]].suspects_
-                if not slip
+                d.goals[j].cost(told[run, j]) < np.median(d.goals[j].cost(d.draws[:, d.best, j]))
+                for run, j in d.suspects
+                if j in d.targets
             ),
         }
         self.obstacle = next((name for name, stands in obstacles.items() if stands), None)
@@ -119,7 +119,7 @@ class Conclusion:
         gain = np.maximum(np.abs(np.median(self._gaps, axis=0)), d.tolerance)
         to_show = self.compared * (1 + 2 * (2.8 * noise / gain) ** 2)[d.targets]
         runs = math.ceil(max(2, *(1.96 * noise / d.tolerance) ** 2, *to_show))
-        models = map(self.campaign.models.get, self.names)
+        models = map(self.models.get, self.names)
         drift = np.array([m.block_variance() / m.noise_variance() if m else 0 for m in models])
         means = d.rng.normal(d.draws[:, d.best], noise * np.sqrt(1 / runs + drift))
         average = self._summary(means.clip(*np.transpose([m.bounds_ for m in d.models])))
@@ -141,7 +141,7 @@ class Conclusion:
     def importance(self) -> dict[Any, dict[Any, float]]:
         """For each modelled outcome, how far each input moves it, the largest first."""
         domain, X = self.campaign.domain, self.X.drop_duplicates()
-        return {name: swings(domain, X, model) for name, model in self.campaign.models.items()}
+        return {name: swings(domain, X, model) for name, model in self.models.items()}
 
     def sheet(self) -> pd.DataFrame:
         """The runs of the `confirmation`, as a sheet to fill in."""

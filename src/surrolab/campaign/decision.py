@@ -4,7 +4,7 @@ Each draw is one world that fits the results. Every setting is shrunk towards wh
 before any is picked, so the winner's interval needs no further correction for its luck.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -29,13 +29,16 @@ class Decision:
     means, as (worlds, settings, outcomes); ``control`` the same for a row of the cube, or for none.
     ``front`` lists the settings worth adopting, from the ``best``. ``tolerance`` maps an outcome's
     position to the smallest gain that matters, and ``noise`` is a measurement's SD at each setting.
+    ``models`` has the likeliest account of each outcome, and ``suspects`` the `_unanswered`.
     """
 
     @scipy_threads_only()
     def __init__(
         self, optimizer: Optimizer, tolerance: Mapping[int, float], control: Array, seed: Seed = 0
     ) -> None:
-        self.goals, self.models, self.rng = optimizer.goals, optimizer.models, generator(seed)
+        self.goals, self.rng = optimizer.goals, generator(seed)
+        accounts = [model.accounts() for model in optimizer.models]
+        self.models = [models[chances.argmax()] for models, chances in accounts]
         self.targets = [j for j, goal in enumerate(self.goals) if goal.aim is not None]
         done = ~optimizer.record.failed
         self.run, V = np.unique(optimizer.U[done], axis=0), optimizer.space.sample(POOL, self.rng)
@@ -43,10 +46,17 @@ class Decision:
         both, n = np.concatenate([self.U, control]), len(self.U)
         untried = distance(both, self.run) >= SAME
         alike = untried & (len(V) == POOL)  # a finite domain has given all its settings
-        draws, noise = zip(*(self._draw(m, both, alike) for m in self.models), strict=True)
+        draws, noise = zip(*(self._draw(each, both, alike) for each in accounts), strict=True)
         self.draws, self.control = np.split(np.stack(draws, axis=-1), [n], axis=1)
         self.noise, self.tested = np.transpose(noise)[:n], ~untried[:n]
         self.costs, self.keeps = self.cost(self.draws), self.within(self.draws)
+        self.suspects = list(_unanswered(optimizer))
+        for run, j in self.suspects:
+            u, y = optimizer.U[[run]], optimizer.record.Y[run, j]
+            if not self.goals[j].low <= y <= self.goals[j].high:  # even odds that it is real
+                self.keeps[::2] &= distance(self.U, u) > distance(self.U, self.run) + SAME
+            if len(control) and distance(control, u)[0] < SAME:  # it is meant to stand apart
+                self.control[..., j] += y - np.median(self.control[..., j])
 
         chance = self.keeps.mean(axis=0)
         safe = np.flatnonzero(chance >= min(SAFE, chance.max()))
@@ -114,18 +124,29 @@ class Decision:
             gains = (gains - gains[:, chosen[-1:]]).clip(0)
         return chosen
 
-    def _draw(self, model: Any, U: Array, alike: Array) -> tuple[Array, Array]:
+    def _draw(self, weighed: tuple[list, Array], U: Array, alike: Array) -> tuple[Array, Array]:
         """The true means at U in every world, and the SD of a measurement there.
+
+        An outcome's accounts share the worlds, each by its chance.
+        """
+        accounts, chances = weighed
+        if isinstance(accounts[0], Known):
+            return np.tile(accounts[0].predict(U), (DRAWS, 1)), np.zeros(len(U))
+        counts = self.rng.multinomial(DRAWS, chances)
+        drawn = [self._worlds(a, U, alike, n) for a, n in zip(accounts, counts, strict=True) if n]
+        means, noise = zip(*drawn, strict=True)
+        return self.rng.permutation(np.concatenate(means)), counts[counts > 0] @ noise / DRAWS
+
+    def _worlds(self, model: Any, U: Array, alike: Array, n: int) -> tuple[Array, Array]:
+        """`_draw`, in n worlds of one account.
 
         The rows marked ``alike`` share one setting effect. Were each to have its own, the best of
         them would improve without end as more were drawn from a continuous range.
         """
-        if isinstance(model, Known):
-            return np.tile(model.predict(U), (DRAWS, 1)), np.zeros(len(U))
         twins = model.covariance(U[0] + np.outer([1e-11, 1e-12], 0.5 - U[0]))
         shared = (twins[0, 0] - twins[0, 1]) * (np.outer(alike, alike) - np.diag(1.0 * alike))
         z, sd, C = model.posterior(U).mean, model.noise_variance() ** 0.5, model.covariance(U)
-        worlds = self.rng.multivariate_normal(z, C + shared, DRAWS, "ignore", method="eigh")
+        worlds = self.rng.multivariate_normal(z, C + shared, n, "ignore", method="eigh")
         grid = np.linspace(worlds.min(), worlds.max(), 4000)  # far fewer values than the worlds'
         means = np.interp(worlds, grid, model.true_mean(grid))
         return means, (model.restore(z + sd) - model.restore(z - sd)) / 2
@@ -163,6 +184,15 @@ class Decision:
             V = optimizer.space.neighbours(centres, np.full((len(centres), 1), radius), self.rng)
         U = np.concatenate(found)
         return U[np.sort(np.unique(U.round(10) + 0.0, axis=0, return_index=True)[1])]
+
+
+def _unanswered(optimizer: Optimizer) -> Iterator[tuple[int, int]]:
+    """The run and the outcome of each result set aside that no replicate contradicts."""
+    for j, (model, y) in enumerate(zip(optimizer.models, optimizer.record.Y.T, strict=True)):
+        runs = np.flatnonzero(~np.isnan(y))
+        for run in (runs[suspect.row] for suspect in model.suspects_):
+            if distance(optimizer.U[[run]], optimizer.U[runs[model.kept_]])[0] >= SAME:
+                yield run, j
 
 
 def _offered(costs: Array) -> Array:

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betaln, ndtri, stdtrit
+from scipy.special import betaln, ndtri, softmax, stdtrit
 
 from surrolab.arrays import Array
 from surrolab.gp import priors
@@ -19,7 +19,7 @@ from surrolab.gp.inference import Conditioned, check_size
 from surrolab.gp.outliers import screened
 from surrolab.gp.regressor import Regressor
 from surrolab.gp.scaling import varies
-from surrolab.gp.selection import TUNE, Contest, Rows
+from surrolab.gp.selection import COMPETE, TUNE, Contest, Rows
 from surrolab.gp.threads import scipy_threads_only
 from surrolab.gp.warps import possible_range
 from surrolab.posterior import Posterior
@@ -103,12 +103,19 @@ class AutomaticGP(Regressor):
         self.contest_, self.suspects_ = screened(start, rows)
         self.kept_ = np.ones(len(U), dtype=bool)
         self.kept_[[suspect.row for suspect in self.suspects_]] = False
-        fit = self.contest_.leader
-        self.rows_ = rows = rows[self.kept_] if self.suspects_ else rows
-        if side.any():
-            fit = uncensored(fit, rows, side[self.kept_], refit=rows.size <= TUNE)
-        self.fit_, self.warp_, self.noisy_ = fit, fit.warp, fit.rival.noisy
-        return self
+        self.rows_, self._side = rows[self.kept_] if self.suspects_ else rows, side[self.kept_]
+        return self._following(self.contest_)
+
+    def accounts(self) -> tuple[list[Self], Array]:
+        """This model, then copies that put more of the scatter down to noise; and their chances.
+
+        Without replicates, a small table can't tell noise from a surface that passes through every
+        result. The best fit picks one of the two, and doubt about it never reaches the other.
+        """
+        sceptics = priors.SCEPTICS if self.noisy is not False and self.rows_.size <= COMPETE else ()
+        others = (copy.copy(self)._following(Contest([s]).given(self.rows_)) for s in sceptics)
+        models = [self, *others]
+        return models, softmax([model.contest_.leader.marginal_evidence() for model in models])
 
     @property
     def bounds_(self) -> tuple[float, float]:
@@ -164,10 +171,14 @@ class AutomaticGP(Regressor):
         return np.clip(self.warp_.inverse(z), *self.bounds_)
 
     def true_mean(self, z: Array) -> Array:
-        """The mean of endless measurements where the latent function is z, by Gauss–Hermite."""
+        """The mean of endless measurements where the latent function is z, by Gauss–Hermite.
+
+        The bounds hold the mean, not each measurement. The fit knew nothing of them, so to cut off
+        its noise would lift a setting that gives 0 every time well above 0.
+        """
         nodes, weights = np.polynomial.hermite_e.hermegauss(7)
-        values = self.restore(np.add.outer(z, nodes * np.sqrt(self.noise_variance())))
-        return values @ (weights / weights.sum())
+        values = self.warp_.inverse(np.add.outer(z, nodes * np.sqrt(self.noise_variance())))
+        return np.clip(values @ (weights / weights.sum()), *self.bounds_)
 
     def noise_variance(self) -> float:
         """That of one measurement on the warped scale, the typical row's own error included."""
@@ -213,6 +224,13 @@ class AutomaticGP(Regressor):
         data = model.data._replace(y=model.data.y - new._prior_mean)
         new.fit_ = self.fit_._replace(model=Conditioned(model.kernel, model.theta, data, 0.1))
         return new
+
+    def _following(self, contest: Contest) -> Self:
+        self.contest_, fit = contest, contest.leader
+        if self._side.any():
+            fit = uncensored(fit, self.rows_, self._side, refit=self.rows_.size <= TUNE)
+        self.fit_, self.warp_, self.noisy_ = fit, fit.warp, fit.rival.noisy
+        return self
 
     def _freedom(self) -> float:
         """Errors are Student's t, since their scale is estimated; half the settings inform it."""

@@ -58,7 +58,8 @@ def _oddest(fit: Fit, rows: Rows) -> int:
     """The row furthest from what the others predict, if it is far in both senses, or else −1.
 
     Its replicates count among the others. Far is over one SD of all the results, and over 3 of
-    the prediction's once the row's own part in that is removed.
+    the prediction's once the row's own part in that is removed. The only run of a level is never
+    odd: no other speaks for it, and a screen is run to find just such a result.
     """
     model, at, z = fit.model, rows.index, fit.warp.forward(rows.y)
     mean, variance = model.leave_one_out()
@@ -67,7 +68,7 @@ def _oddest(fit: Fit, rows: Rows) -> int:
     predicted = (mean[at] / variance + (counts * model.data.y[at] - z) / model.noise) / precision
     known = np.broadcast_to(model.data.known, mean.shape)[at]
     squares = (z - predicted) ** 2 / (1 / precision + model.noise + known)
-    squares *= (np.abs(z - predicted) > 1) & ~(rows.apart & (rows.error == 0))
+    squares *= (np.abs(z - predicted) > 1) & ~(rows.apart & (rows.error == 0)) & ~rows.alone
     odd = int(squares.argmax())
     total = model.data.y @ model.weights + model.data.scatter / model.noise
     return odd if squares[odd] * (len(z) - 1) > 3**2 * (total - squares[odd]) else -1

@@ -40,11 +40,15 @@ LEARNT = {
 
 
 class Rival(NamedTuple):
-    """One account of the outcome, and the handicap in nats that it must overcome."""
+    """One account of the outcome, and the handicap in nats that it must overcome.
+
+    A trend with a ``share`` puts about that much of the outcome's variance down to noise.
+    """
 
     shape: Literal["trend", "blend", "bowl"]
     noisy: bool
     handicap: float = 0.0
+    share: float = 0.0
 
 
 RIVALS = (
@@ -53,6 +57,8 @@ RIVALS = (
     Rival("bowl", False, EXACT),
     Rival("bowl", True, 1.0),
 )
+#: These never steer a search, which has nothing to gain if they are right. They temper conclusions.
+SCEPTICS = tuple(Rival("trend", True, 1.0, share) for share in (0.2, 0.6, 0.95))
 
 
 @cache
@@ -72,10 +78,11 @@ def kernel_and_prior(
             np.where(labelled, category[0], number[0]) * d**0.5, (1e-2, 1e2), number[1]
         )
         terms = [
-            Scaled(rough, signal[0], spread=signal[1]),
-            Scaled(Trend(own), trend[0], spread=trend[1]),
+            Scaled(rough, signal[0] * (1 - rival.share), spread=signal[1]),
+            Scaled(Trend(own), trend[0] * (1 - rival.share), spread=trend[1]),
         ]
-        noise = White(variance[0], (1e-7, 2), variance[1])
+        median, spread = (rival.share, 0.5) if rival.share else variance
+        noise = White(median, (1e-7, 2), spread)
     elif rival.shape == "blend":
         terms = [Scaled(Blend(rbf, Matern32, 0.1, 5.0), 1.0, (1e-2, 1e4), 2.0)]
     else:

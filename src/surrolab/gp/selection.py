@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surrolab.arrays import Array
-from surrolab.gp.fitting import Prior, climb, log_posterior
+from surrolab.gp.fitting import Prior, climb, laplace, log_posterior
 from surrolab.gp.inference import Conditioned, Observations, collapse, setting_index
 from surrolab.gp.priors import LEVEL, Rival, kernel_and_prior
 from surrolab.gp.warps import Warp, Warps
@@ -58,6 +58,12 @@ class Rows:
     def warps(self) -> Warps:
         return Warps(self.y)
 
+    @property
+    def alone(self) -> Array:
+        """Whether each row is the only one with its level of some category."""
+        levels = self.X[:, np.flatnonzero(np.bincount(self.owners)[list(self.owners)] > 1)]
+        return levels @ (levels.sum(axis=0) == 1) > 0
+
     def some(self, n: int) -> Rows:
         """The rows of at most n settings, the same every time."""
         if self.size <= n:
@@ -84,6 +90,11 @@ class Fit(NamedTuple):
     model: Conditioned
     prior: Prior
     evidence: float
+
+    def marginal_evidence(self) -> float:
+        """The evidence with the hyperparameters integrated out, by Laplace's approximation."""
+        narrowing = laplace(self.model, self.prior) * np.sqrt(self.prior.precision)
+        return self.evidence + np.linalg.slogdet(narrowing)[1]
 
 
 class Contest:

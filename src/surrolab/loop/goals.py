@@ -68,6 +68,9 @@ class Known:
     def predict(self, X: Array) -> Array:
         return np.asarray(self.function(X), dtype=float)
 
+    def accounts(self) -> tuple[list[Known], Array]:
+        return [self], np.ones(1)
+
     def posterior(self, X: Array) -> Posterior:
         values = self.predict(X)
         return Posterior(values, 1e-12 * np.abs(values) + 1e-100)

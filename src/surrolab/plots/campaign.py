@@ -69,7 +69,7 @@ def progress_figure(conclusion: Conclusion) -> Figure:
 def effects_figure(conclusion: Conclusion, name: Any) -> Figure:
     """One panel for each input that matters most, on a shared scale."""
     c, ranked = conclusion, list(conclusion.importance[name])[:MOST_PANELS]
-    effects = curves(c.campaign.domain, c.X, c.anchors, {name: c.campaign.models[name]}, 40)
+    effects = curves(c.campaign.domain, c.X, c.anchors, {name: c.models[name]}, 40)
     lines = [line for n in ranked if len(line := effects[effects["input"] == n])]
     figure, axes = _panels(len(lines), 2.2, sharey=True)
     for ax, line in zip(axes, lines, strict=True):
@@ -90,7 +90,7 @@ def effects_figure(conclusion: Conclusion, name: Any) -> Figure:
 def map_figure(conclusion: Conclusion, name: Any) -> Figure | None:
     """The inputs that matter most, together: contours, a mixture's triangle, or a curve a level."""
     c, ranked, best = conclusion, list(conclusion.importance[name]), conclusion.anchors[:1]
-    if (values := plane(c.campaign.domain, c.X, best, ranked, c.campaign.models[name])) is None:
+    if (values := plane(c.campaign.domain, c.X, best, ranked, c.models[name])) is None:
         return None
     figure, (ax,) = _panels(1, 3.7)
     grid = values.index.to_frame(index=False)
