@@ -13,6 +13,7 @@ from scipy.stats import norm
 from surrolab import conclude
 from surrolab.campaign import Campaign
 from surrolab.campaign.sweeps import plane
+from surrolab.plots.campaign import effects_figure
 from surrolab.report import write_report
 
 SQUARE = {"a": (0, 10), "b": (0, 10)}
@@ -236,3 +237,24 @@ def test_a_best_result_that_looks_like_a_slip_must_be_checked_before_stopping():
     frame.loc[3, "y"] *= 10
     answer = conclude(frame, space=SQUARE, maximize="y")
     assert answer.models["y"].suspects_[0].slip and answer.obstacle == "suspect"
+
+
+def test_rows_that_were_pasted_twice_change_nothing_and_are_named():
+    frame = table(14, noise=4)
+    once = conclude(frame, space=SQUARE, maximize="y")
+    twice = conclude(pd.concat([frame, frame[8:]], ignore_index=True), space=SQUARE, maximize="y")
+    assert twice.setting == once.setting and twice.outcomes == once.outcomes
+    assert "may be copies" in str(twice) and "may be copies" not in str(once)
+
+
+def test_dilutions_with_a_blank_are_searched_and_drawn_on_a_log_scale():
+    dose = np.repeat([0, 0.01, 0.1, 1, 10, 100, 1000], 3)
+    peak = np.exp(-((np.log10(dose + 1e-9) + 0.5) ** 2))  # at a dose of 0.32
+    frame = pd.DataFrame({"dose": dose, "y": np.random.default_rng(1).normal(20 + 60 * peak, 2)})
+    campaign = Campaign(frame, "dose", maximize="y")
+    places = campaign.domain.encode(frame[::3]).ravel()
+    np.testing.assert_allclose(places, np.linspace(0, 1, 7), atol=0.01)
+    assert campaign.domain.decode(places[:, None])["dose"].tolist() == dose[::3].tolist()
+    assert 0.2 < campaign.propose(1)["dose"][0] < 0.5
+    figure = effects_figure(conclude(frame, "dose", maximize="y"), "y")
+    assert figure.axes[0].get_xscale() == "symlog"

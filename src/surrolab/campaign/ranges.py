@@ -32,7 +32,7 @@ def settable_space(
             "Give a space (--space) or a list of candidates (--candidates)."
         )
     kinds: dict[Any, Input] = declared | {
-        name: Range(axis.low, axis.high, log=axis.log)
+        name: Range(axis.low, axis.high, 0.0, axis.log, axis.least)
         if isinstance(axis, Axis)
         else Categories(axis)
         for name, axis in Encoding.of(seen).axes.items()
@@ -95,8 +95,10 @@ def _steps(kinds: dict[Any, Input], seen: pd.DataFrame) -> dict[Any, float]:
 
 def _rounded(kind: Any, step: float, summed: bool) -> Input:
     """Multiples of the step or, over decades, numbers of two significant digits."""
-    if summed or not kind.log or kind.high < 10 * kind.low or step == 1 <= kind.low:
+    least = kind.least or kind.low
+    if summed or not kind.log or kind.high < 10 * least or step == 1 <= least:
         return kind.stepped(step)
-    powers = range(math.floor(math.log10(kind.low)) - 1, math.ceil(math.log10(kind.high)))
+    powers = range(math.floor(math.log10(least)) - 1, math.ceil(math.log10(kind.high)))
     values = (float(f"{digits}e{power}") for power in powers for digits in range(10, 100))
-    return Values(tuple(value for value in values if kind.low <= value <= kind.high), log=True)
+    blank = (0.0,) * bool(kind.least)
+    return Values(blank + tuple(v for v in values if least <= v <= kind.high), log=True)

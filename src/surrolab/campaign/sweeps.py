@@ -94,7 +94,7 @@ def _values(domain: Domain, X: pd.DataFrame, name: Any, n: int, row: Any = None)
     low, high = min(axis.low, X[name].min()), max(axis.high, X[name].max())
     if row is not None:
         low, high = np.clip([low, high], *_own_range(domain, name, row)).ravel()
-    return np.unique(Axis(low, high, axis.log).from_unit(np.linspace(0, 1, n)))
+    return np.unique(axis._replace(low=low, high=high).from_unit(np.linspace(0, 1, n)))
 
 
 def _moved(domain: Domain, bases: pd.DataFrame, grid: pd.DataFrame) -> pd.DataFrame:

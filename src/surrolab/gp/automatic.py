@@ -55,6 +55,8 @@ class AutomaticGP(Regressor):
         The bounds given or inferred. They limit what is predicted, never what is searched.
     suspects_
         The results set aside as gross errors: each has its ``row`` and the value ``expected``.
+    copies_
+        How many rows were not counted, because no repeat of any setting differed from the first.
     noisy_
         Whether the results are better explained with noise than without.
     """
@@ -100,10 +102,13 @@ class AutomaticGP(Regressor):
 
         afresh = Contest([rival for rival in priors.RIVALS if self.noisy in (None, rival.noisy)])
         start = getattr(self, "contest_", afresh) if self.warm_start else afresh
-        self.contest_, self.suspects_ = screened(start, rows)
-        self.kept_ = np.ones(len(U), dtype=bool)
+        rows, own = rows.without_copies()
+        self.contest_, suspects = screened(start, rows)
+        self.suspects_ = [suspect._replace(row=int(own[suspect.row])) for suspect in suspects]
+        self.kept_, self.copies_ = np.ones(len(U), dtype=bool), len(U) - len(own)
         self.kept_[[suspect.row for suspect in self.suspects_]] = False
-        self.rows_, self._side = rows[self.kept_] if self.suspects_ else rows, side[self.kept_]
+        kept = self.kept_[own]
+        self.rows_, self._side = rows[kept] if suspects else rows, side[own][kept]
         return self._following(self.contest_)
 
     def accounts(self) -> tuple[list[Self], Array]:

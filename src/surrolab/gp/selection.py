@@ -64,6 +64,20 @@ class Rows:
         levels = self.X[:, np.flatnonzero(np.bincount(self.owners)[list(self.owners)] > 1)]
         return levels @ (levels.sum(axis=0) == 1) > 0
 
+    def without_copies(self) -> tuple[Rows, Array]:
+        """The rows that count, and their positions: one a setting, if no repeat ever differs.
+
+        Rows pasted twice, or a mean copied beside each replicate, would prove the outcome exact.
+        """
+        if self.size == len(self.y):
+            return self, np.arange(self.size)
+        _, first, counts = np.unique(self.index, return_index=True, return_counts=True)
+        if (self.y != self.y[first][self.index]).any():
+            return self, np.arange(len(self.y))
+        rows = self[first]
+        rows.apart |= counts > 1  # what has been repeated is not taken for a gross error
+        return rows, first
+
     def some(self, n: int) -> Rows:
         """The rows of at most n settings, the same every time."""
         if self.size <= n:

@@ -73,13 +73,14 @@ def effects_figure(conclusion: Conclusion, name: Any) -> Figure:
     lines = [line for n in ranked if len(line := effects[effects["input"] == n])]
     figure, axes = _panels(len(lines), 2.2, sharey=True)
     for ax, line in zip(axes, lines, strict=True):
+        axis = c.campaign.domain.encoding.axes[line["input"].iloc[0]]
         if isinstance(line["value"].iloc[0], str):
             line = line.iloc[np.linspace(0, len(line) - 1, min(len(line), MOST_LEVELS)).round()]
-            x = _places(ax, line["value"])
+            x = _places(ax, line["value"], axis)
             ax.vlines(x, line["low"], line["high"], color=POSTERIOR, alpha=0.18, linewidth=7)
             ax.plot(x, line["mean"], "o", color=POSTERIOR)
         else:
-            ax.plot(x := _places(ax, line["value"]), line["mean"], color=POSTERIOR)
+            ax.plot(x := _places(ax, line["value"], axis), line["mean"], color=POSTERIOR)
             ax.fill_between(x, line["low"], line["high"], color=POSTERIOR, alpha=0.18, linewidth=0)
         ax.set_xlabel(label(line["input"].iloc[0], 22))
     ax.fill_between([], [], color=POSTERIOR, alpha=0.18, linewidth=0, label="95% band, true mean")
@@ -93,12 +94,12 @@ def map_figure(conclusion: Conclusion, name: Any) -> Figure | None:
     if (values := plane(c.campaign.domain, c.X, best, ranked, c.models[name])) is None:
         return None
     figure, (ax,) = _panels(1, 3.7)
-    grid = values.index.to_frame(index=False)
+    grid, axes = values.index.to_frame(index=False), c.campaign.domain.encoding.axes
     if labelled := list(grid.select_dtypes(exclude="number")):
         other, table = grid.columns.drop(labelled[0])[0], values.unstack(labelled[0], sort=False)
         first = c.anchors[labelled[0]].drop_duplicates()
         table = table[:MOST_LEVELS] if labelled[1:] else table.sort_index()
-        x = _places(ax, table.index)
+        x = _places(ax, table.index, axes[other])
         for level in first[first.isin(table.columns)][:8]:
             known = table[level].notna().to_numpy()
             mark = "o" if labelled[1:] or known.sum() == 1 else None
@@ -118,7 +119,8 @@ def map_figure(conclusion: Conclusion, name: Any) -> Figure | None:
         ax.axis("off")
     else:
         ax.set(xlabel=label(grid.columns[0], 60), ylabel=label(grid.columns[1]))
-        ax.set(xscale=_scale(np.unique(points[0][:, 0])), yscale=_scale(np.unique(points[0][:, 1])))
+        ax.set_xscale(**_scale(axes[grid.columns[0]]))
+        ax.set_yscale(**_scale(axes[grid.columns[1]]))
     even = points[0] if grid.shape[1] == 3 else grid.rank(method="dense").to_numpy()
     cells, (x, y) = Triangulation(*even.T).triangles, points[0].T
     mesh = Triangulation(x, y, cells, values.isna().to_numpy()[cells].any(axis=1))
@@ -164,11 +166,11 @@ def _with_legend(figure: Figure) -> Figure:
     return figure
 
 
-def _places(ax: Any, values: Any) -> Any:
+def _places(ax: Any, values: Any, axis: Any) -> Any:
     """Where numbers or levels go along the x axis, which is made ready for them."""
     if not isinstance(next(iter(values)), str):
-        ax.set_xscale(_scale(x := np.asarray(values, dtype=float)))
-        return x
+        ax.set_xscale(**_scale(axis))
+        return np.asarray(values, dtype=float)
     names = list(map(_short, values))
     tilt = 90 if len(names) > 6 else 40 * (len(names) * max(map(len, names)) > 20)
     anchor = {"ha": "right", "va": "center", "rotation_mode": "anchor"} if tilt else {}
@@ -181,8 +183,11 @@ def _short(level: str) -> str:
     return label(level if len(level) <= 16 else f"{level[:8]}…{level[-7:]}")
 
 
-def _scale(x: Any) -> str:
-    return "log" if x[0] > 0 and len(x) > 9 and np.ptp(np.diff(np.log(x))) < 1e-6 else "linear"
+def _scale(axis: Any) -> dict[str, Any]:
+    """Matplotlib's scale for the model's `Axis`."""
+    if axis.least:
+        return {"value": "symlog", "linthresh": axis.least}
+    return {"value": "log" if axis.log else "linear"}
 
 
 def _some(rows: Any) -> Any:

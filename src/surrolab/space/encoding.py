@@ -14,29 +14,38 @@ MAX_DIM = 200
 
 
 class Axis(NamedTuple):
-    """A number takes one coordinate, which runs from 0 at ``low`` to 1 at ``high``."""
+    """A number takes one coordinate, which runs from 0 at ``low`` to 1 at ``high``.
+
+    A log scale may start at 0, as dilutions with a blank do. Then ``least`` is the smallest other
+    value, and the scale is that of x + least/9, on which 0 lies one decade below it.
+    """
 
     low: float
     high: float
     log: bool = False
+    least: float = 0.0
 
     @classmethod
     def of(cls, x: Array) -> Axis:
         """The range of x; on a log scale if x is spread over two decades, as dilutions are."""
         values = np.unique(x).astype(float)
-        axis = cls(float(values[0]), float(values[-1]), log=True)
-        middle = np.median(values)
-        crowded = 0 < 100 * axis.low <= axis.high and middle < 0.15 * axis.high
-        return axis._replace(log=bool(crowded and axis.to_unit(middle) < 0.65))
+        low, high, others = float(values[0]), float(values[-1]), values[values > 0]
+        if low >= 0 and len(others) and 100 * others[0] <= high:
+            middle, least = np.median(others), float(others[0])
+            if middle < 0.15 * high and cls(least, high, True).to_unit(middle) < 0.65:
+                return cls(low, high, True, least * (low == 0))
+        return cls(low, high)
 
     def to_unit(self, x: Array) -> Array:
         if self.log:
-            return np.log(x / self.low) / (np.log(self.high / self.low) or 1.0)
+            low, high = self.low + self.least / 9, self.high + self.least / 9
+            return np.log((x + self.least / 9) / low) / (np.log(high / low) or 1.0)
         return (x - self.low) / ((self.high - self.low) or 1.0)
 
     def from_unit(self, u: Array) -> Array:
         if self.log:
-            return self.low * (self.high / self.low) ** u
+            low, high = self.low + self.least / 9, self.high + self.least / 9
+            return low * (high / low) ** u - self.least / 9
         return self.low + u * (self.high - self.low)
 
 
@@ -94,9 +103,7 @@ class Encoding:
         for name, seen in Encoding.of(X).axes.items() if len(X) else ():
             axis = axes[name]
             if isinstance(axis, Axis) and axis.low == axis.high:
-                low, high, log = seen
-                low, high = min(axis.low, low), max(axis.high, high)
-                axes[name] = Axis(low, high, log and low > 0)
+                axes[name] = Axis.of(np.append(X[name], axis.low))
             elif not isinstance(axis, Axis | Order):
                 axes[name] = axis + tuple(level for level in seen if level not in axis)
         return Encoding(axes)
@@ -138,7 +145,7 @@ class Encoding:
 
 def _coordinate(column: pd.Series, axis: Axis) -> Array:
     x = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float)
-    if (bad := ~np.isfinite(x) | (axis.log & (x <= 0))).any():
+    if (bad := ~np.isfinite(x) | (axis.log & (x + axis.least / 9 <= 0))).any():
         need = "a positive number, for its log scale" if axis.log else "a number"
         raise _misfit(column, bad, need)
     return axis.to_unit(x)[:, None]

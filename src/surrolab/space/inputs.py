@@ -37,10 +37,11 @@ class Range:
     high: float
     step: float = 0.0
     log: bool = False
+    least: float = 0.0  # see `Axis`
 
     @property
     def axis(self) -> Axis:
-        return Axis(self.low, self.high, self.log)
+        return Axis(self.low, self.high, self.log, self.least)
 
     @property
     def size(self) -> float:
@@ -80,7 +81,8 @@ class Values:
 
     @property
     def axis(self) -> Axis:
-        return Axis(self.values[0], self.values[-1], self.log)
+        least = self.values[1] if self.log and not self.values[0] and self.size > 1 else 0.0
+        return Axis(self.values[0], self.values[-1], self.log, least)
 
     @property
     def size(self) -> float:

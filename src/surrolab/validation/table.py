@@ -129,8 +129,12 @@ def validate_experiments(
 
 
 def suspects(model: AutomaticGP, y: pd.Series) -> list[str]:
-    """A note on each of the results y that the model has set aside."""
-    return [
+    """A note on each of the results y that the model has set aside, and on any copies."""
+    copies = (
+        f"No repeat of a setting differs from its first {y.name}. They may be copies, so "
+        "each setting counts once."
+    )
+    return [copies] * bool(model.copies_) + [
         f"Row {y.index[row]}: {y.name} is {y.iloc[row]:.10g}, where the other rows suggest about "
         f"{plain(expected, 3)}. It {'looks like a slip' if slip else 'may be real, or an error'}, "
         "and is set aside. Check it, or repeat the run."
