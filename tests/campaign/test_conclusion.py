@@ -258,3 +258,28 @@ def test_dilutions_with_a_blank_are_searched_and_drawn_on_a_log_scale():
     assert 0.2 < campaign.propose(1)["dose"][0] < 0.5
     figure = effects_figure(conclude(frame, "dose", maximize="y"), "y")
     assert figure.axes[0].get_xscale() == "symlog"
+
+
+def test_a_setting_beyond_a_cliff_is_not_adopted_for_the_trend_before_it():
+    temp = np.arange(20, 44, 2)
+    growth = np.r_[np.random.default_rng(1).normal(10 + 2 * temp[:-1], 1), 0.4]
+    answer = conclude(pd.DataFrame({"temp": temp, "y": growth}), "temp", maximize="y")
+    assert answer.models["y"].suspects_ and answer.setting["temp"] < 40.8
+    assert answer.alternatives[0]["outcomes"]["y"]["low"] < 5
+
+
+def test_the_failures_of_the_choice_are_in_the_headline():
+    frame = pd.DataFrame([(a, b) for a in range(4) for b in range(3)] * 3, columns=["a", "b"])
+    frame["y"] = np.random.default_rng(0).normal(5 * frame["a"] + 10 * frame["b"]).astype(object)
+    frame.loc[[11, 23], "y"] = "failed"
+    answer = conclude(frame, ["a", "b"], maximize="y")
+    assert answer.setting == {"a": 3, "b": 2} and answer.adopted["failed"] == 2
+    assert "2 of its 3 runs failed" in " ".join(str(answer).split("\n\n")[0].split())
+
+
+def test_a_detection_limit_is_not_shown_as_what_was_measured():
+    frame = table(20, 0.05, f=lambda X: np.exp(2 - 0.5 * X["a"]))
+    frame["y"] = [f"{y:.2f}" if y > 0.5 else "<0.5" for y in frame["y"]]
+    answer = conclude(frame, ["a", "b"], minimize="y")
+    assert answer.adopted["runs"] == 1 and answer.outcomes["y"]["measured"] is None
+    assert answer.campaign.front()["y measured"].isna().all()

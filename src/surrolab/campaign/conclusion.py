@@ -45,8 +45,8 @@ class Conclusion:
         The setting to adopt; and each outcome's ``measured`` average there, its true ``mean``, and
         the ``low`` and ``high`` ends of that mean's 95% interval.
     adopted, alternatives
-        Those two again, with ``runs`` so far, ``chance_within_limits`` and a candidate's ``label``;
-        and the same for other trade-offs, then for runners-up, each with its ``chance_better``.
+        Those two again, with the ``runs`` measured and ``failed``, ``chance_within_limits`` and a
+        candidate's ``label``; the same for other trade-offs; then runners-up, by ``chance_better``.
     control
         Its ``setting``, and each outcome's ``difference`` from it; or None.
     stop, obstacle
@@ -69,8 +69,8 @@ class Conclusion:
         given = {self.names.index(find_column(data.Y, n)): v for n, v in pairs}
         if min([*given.values(), 1 if batch is None else batch]) <= 0:
             raise ValueError("A tolerance, and the size of a round, must be above zero.")
-        self.campaign, self.done = campaign, data.measured
-        self.X, self.Y, self.U = data.X[self.done], data.Y[self.done], encode(data.X[self.done])
+        self.campaign, self.done, self._rows = campaign, data.measured, encode(data.X)
+        self.X, self.Y, self.U = data.X[self.done], data.Y[self.done], self._rows[self.done]
         control = self.U[:0] if campaign.control is None else encode(campaign.control)
         self.decision = d = Decision(campaign.optimizer, given, control, campaign.seed)
         self.targets, self._batch = [self.names[j] for j in d.targets], batch
@@ -193,12 +193,14 @@ class Conclusion:
         return own[:1] if len(own) and (domain.encode(choice) != u).any() else choice
 
     def _describe(self, i: int) -> dict[str, Any]:
-        own = self.Y[(self.decision.U[i] == self.U).all(axis=1)]
-        outcomes = self._summary(self.decision.draws[:, i])
-        for name, y in own.items():
-            outcomes[name]["measured"] = float(y.mean()) if y.count() else None
+        data, outcomes = self.campaign.data, self._summary(self.decision.draws[:, i])
+        here = (self.decision.U[i] == self._rows).all(axis=1)
+        for name, y in (own := data.Y[here & self.done]).items():
+            known = y.count() and not data.censored[name][here].any()  # bounds have no average
+            outcomes[name]["measured"] = float(y.mean()) if known else None
         row = self._shown(self._row(i))
         found = {"setting": {n: row[n] for n in self.X}, "outcomes": outcomes, "runs": len(own)}
+        found["failed"] = int((here & data.failed & ~self.done).sum())
         found["label"] = next((v for n, v in row.items() if n not in [*self.X, *self.Y]), None)
         return found | {"chance_within_limits": float(self.decision.keeps[:, i].mean())}
 

@@ -12,13 +12,14 @@ import numpy as np
 from surrolab.arrays import Array, Seed, generator
 from surrolab.gp.threads import scipy_threads_only
 from surrolab.loop import Optimizer
-from surrolab.loop.goals import Known
+from surrolab.loop.goals import Goal, Known
 from surrolab.loop.pareto import on_front
 from surrolab.loop.scoring import unwarped
-from surrolab.loop.spacing import SAME, distance
+from surrolab.loop.spacing import SAME, chance_of_success, distance
 
 DRAWS, POOL = 2000, 3000  # worlds, and random settings among which contenders are sought
 SAFE, Z_SAFE = 0.95, 1.645  # the chance of keeping the limits that an adopted setting needs
+REAL = 0.4  # the chance given to a bad result that was set aside, until it is repeated
 MOST_OFFERED = 10  # trade-offs
 
 
@@ -46,26 +47,27 @@ class Decision:
         both, n = np.concatenate([self.U, control]), len(self.U)
         untried = distance(both, self.run) >= SAME
         alike = untried & (len(V) == POOL)  # a finite domain has given all its settings
-        draws, noise = zip(*(self._draw(each, both, alike) for each in accounts), strict=True)
-        self.draws, self.control = np.split(np.stack(draws, axis=-1), [n], axis=1)
-        self.noise, self.tested = np.transpose(noise)[:n], ~untried[:n]
-        self.costs, self.keeps = self.cost(self.draws), self.within(self.draws)
+        drawn = zip(*(self._draw(each, both, alike) for each in accounts), strict=True)
+        draws, noise = (np.stack(each, axis=-1) for each in drawn)
         self.suspects = list(_unanswered(optimizer))
+        doubted = np.zeros(len(both), dtype=bool)
         for run, j in self.suspects:
             u, y = optimizer.U[[run]], optimizer.record.Y[run, j]
-            if not self.goals[j].low <= y <= self.goals[j].high:  # even odds that it is real
-                self.keeps[::2] &= distance(self.U, u) > distance(self.U, self.run) + SAME
-            if len(control) and distance(control, u)[0] < SAME:  # it is meant to stand apart
-                self.control[..., j] += y - np.median(self.control[..., j])
+            share = self._heeded(both, draws[..., j], u, y, self.goals[j])
+            real, doubted = self.rng.random((DRAWS, 1)) < share, doubted | (share > 0.01)
+            draws[..., j][real] = self.rng.normal(y, noise[:, j], real.shape)[real]
+        self.draws, self.control = np.split(draws, [n], axis=1)
+        self.noise, self.tested = noise[:n], ~untried[:n]
+        self.costs, self.keeps = self.cost(self.draws), self.within(self.draws)
 
         chance = self.keeps.mean(axis=0)
         safe = np.flatnonzero(chance >= min(SAFE, chance.max()))
         usual = [self._usual(j, y, safe[0]) for j, y in enumerate(optimizer.record.Y.T)]
         self.tolerance = np.array([tolerance.get(j, t) for j, t in enumerate(usual)])
-        # What has never been run is judged by a pessimistic value, and must win by a margin.
+        # What is untried or in doubt is judged by a pessimistic value, and must win by a margin.
         median, gloomy = np.quantile(self.costs, [0.5, 0.9], axis=0) / self.tolerance[self.targets]
         margin = np.clip(self.noise[safe[0]] / self.tolerance, 0.2, 1)[self.targets] / 2
-        merit = np.where(self.tested[:, None], median, gloomy + margin)
+        merit = np.where((self.tested & ~doubted[:n])[:, None], median, gloomy + margin)
         merit = merit if self.targets else (~self.tested - chance)[:, None]
         self.front = safe[_offered(merit[safe])]
         self.best = int(self.front[0])
@@ -150,6 +152,18 @@ class Decision:
         grid = np.linspace(worlds.min(), worlds.max(), 4000)  # far fewer values than the worlds'
         means = np.interp(worlds, grid, model.true_mean(grid))
         return means, (model.restore(z + sd) - model.restore(z - sd)) / 2
+
+    def _heeded(self, U: Array, draws: Array, u: Array, y: Any, goal: Goal) -> Array:
+        """For each row of U, the share of worlds in which the result y, set aside at u, holds.
+
+        Bad news may be a cliff, so it counts around u as a failure would. Good news waits for a
+        repeat. A control, which follows the contenders in U, is meant to stand apart.
+        """
+        gaps, n = distance(U, u), len(self.U)
+        usual = np.median(draws[:, gaps.argmin()])
+        worse = goal.aim is not None and goal.cost(y) > goal.cost(usual)
+        near = 1 - chance_of_success(self.U, self.run, distance(self.run, u) < SAME)
+        return np.r_[REAL * near * (worse or not goal.low <= y <= goal.high), gaps[n:] < SAME]
 
     def _usual(self, j: int, y: Array, at: int) -> float:
         """The default tolerance: a measurement's SD, kept within 5% to 15% of the results' range.

@@ -219,7 +219,9 @@ class Campaign(Brief):
             suspects = np.flatnonzero(Y[name].notna())[~model.kept_]
             Y.iloc[suspects, Y.columns.get_loc(name)] = np.nan
         for name, y in Y.items():
-            front[f"{name} measured"] = [_rounded(y[own].mean(), y) for own in members]
+            bounds = self.data.censored[name].to_numpy() != 0  # which have no average
+            means = [np.nan if bounds[own].any() else y[own].mean() for own in members]
+            front[f"{name} measured"] = [_rounded(mean, y) for mean in means]
             front[f"{name} predicted"] = estimates[f"{name} predicted"].to_numpy()
         return front
 
