@@ -3,8 +3,9 @@
     python benchmarks/conclusions.py [--first 1000] [--campaigns 200] [--out rows.csv]
 
 Each seed draws its own response surface, size and noise, for one of ten kinds of campaign. A
-campaign ends at the first "stop", or after eight rounds. The surfaces are not drawn from the
-model's prior, and the method was chosen on seeds below 1,000.
+campaign ends at the first "stop", or after eight rounds. Then come single tables in which noise
+makes up more and more of the variance. The surfaces are not drawn from the model's prior, and the
+method was chosen on seeds below 1,000.
 """
 
 import argparse
@@ -17,6 +18,7 @@ from surrolab import Space, conclude, suggest
 
 KINDS = "plain exact replicated blocks skewed levels match limit recipe two".split()  # noqa: SIM905
 ROUNDS = 8
+SHARES = (0.03, 0.1, 0.3, 0.6, 0.9, 1.0)  # of a single table's variance that is noise
 
 
 def surface(rng, d):
@@ -123,6 +125,31 @@ def campaign(seed):
         sheet = answer.campaign.propose(laboratory.batch)
 
 
+def single_table(seed):
+    """The conclusion from 10 to 40 runs, mostly unreplicated, of which the first is a control."""
+    rng, share = np.random.default_rng(seed), SHARES[seed % len(SHARES)]
+    inputs = {f"x{k}": (0, 100) for k in range(rng.integers(1, 5))}
+    space = Space(inputs | ({"level": list("abc")} if rng.random() < 0.4 else {}))
+    n, replicates, shape = rng.integers(10, 41), rng.choice([1, 1, 2]), surface(rng, space.dim)
+    everywhere = shape(space.sample(5000, rng))
+
+    def truth(U):
+        return 50 + 10 * (1 - share) ** 0.5 * (shape(U) - everywhere.mean()) / everywhere.std()
+
+    U = space.design(n // replicates, rng).repeat(replicates, axis=0)
+    X = space.decode(U)
+    table = X.assign(y=rng.normal(truth(U), 10 * share**0.5))
+    answer = conclude(table, space=space, maximize="y", control=X.iloc[0].to_dict())
+    true, y = truth(space.encode(answer.setting))[0], answer.outcomes["y"]
+    gain, claimed = true - truth(U[:1])[0], answer.control["difference"]["y"]
+    return {
+        "share": share,
+        "covered": y["low"] <= true <= y["high"],
+        "gain covered": claimed["low"] - 1e-9 <= gain <= claimed["high"] + 1e-9,
+        "called better": claimed["low"] > 0,
+    }
+
+
 def summary(rows):
     last = rows.drop_duplicates("seed", keep="last")
     within = (last["regret"] <= 1) & last["keeps"]
@@ -158,4 +185,6 @@ if __name__ == "__main__":
     rows["gained"] = rows["cost"] - rows.groupby("seed")["cost"].shift(-1)
     free = rows[~rows["kind"].isin(["two", "limit", "recipe", "skewed"])].dropna()
     print("A further round's gain:", free[["expected", "gained"]].mean().round(2).to_dict())
+    tables = pd.DataFrame(map(single_table, range(seeds.start, seeds.start + 3 * len(seeds))))
+    print(tables.groupby("share").mean().round(2).to_string())
     print(f"{time.process_time():.0f} CPU seconds")

@@ -12,7 +12,8 @@ import numpy as np
 from surrolab.arrays import Array, Seed, generator
 from surrolab.gp.threads import scipy_threads_only
 from surrolab.loop import Optimizer
-from surrolab.loop.goals import Goal, Known
+from surrolab.loop.beliefs import Record
+from surrolab.loop.goals import Known
 from surrolab.loop.pareto import on_front
 from surrolab.loop.scoring import unwarped
 from surrolab.loop.spacing import SAME, chance_of_success, distance
@@ -50,12 +51,7 @@ class Decision:
         drawn = zip(*(self._draw(each, both, alike) for each in accounts), strict=True)
         draws, noise = (np.stack(each, axis=-1) for each in drawn)
         self.suspects = list(_unanswered(optimizer))
-        doubted = np.zeros(len(both), dtype=bool)
-        for run, j in self.suspects:
-            u, y = optimizer.U[[run]], optimizer.record.Y[run, j]
-            share = self._heeded(both, draws[..., j], u, y, self.goals[j])
-            real, doubted = self.rng.random((DRAWS, 1)) < share, doubted | (share > 0.01)
-            draws[..., j][real] = self.rng.normal(y, noise[:, j], real.shape)[real]
+        doubted = self._heed(optimizer.record, both, draws, noise)[:n]
         self.draws, self.control = np.split(draws, [n], axis=1)
         self.noise, self.tested = noise[:n], ~untried[:n]
         self.costs, self.keeps = self.cost(self.draws), self.within(self.draws)
@@ -67,7 +63,7 @@ class Decision:
         # What is untried or in doubt is judged by a pessimistic value, and must win by a margin.
         median, gloomy = np.quantile(self.costs, [0.5, 0.9], axis=0) / self.tolerance[self.targets]
         margin = np.clip(self.noise[safe[0]] / self.tolerance, 0.2, 1)[self.targets] / 2
-        merit = np.where((self.tested & ~doubted[:n])[:, None], median, gloomy + margin)
+        merit = np.where((self.tested & ~doubted)[:, None], median, gloomy + margin)
         merit = merit if self.targets else (~self.tested - chance)[:, None]
         self.front = safe[_offered(merit[safe])]
         self.best = int(self.front[0])
@@ -153,17 +149,23 @@ class Decision:
         means = np.interp(worlds, grid, model.true_mean(grid))
         return means, (model.restore(z + sd) - model.restore(z - sd)) / 2
 
-    def _heeded(self, U: Array, draws: Array, u: Array, y: Any, goal: Goal) -> Array:
-        """For each row of U, the share of worlds in which the result y, set aside at u, holds.
+    def _heed(self, record: Record, U: Array, draws: Array, noise: Array) -> Array:
+        """Make the `suspects` come true in some of the draws; and say which rows of U they touch.
 
-        Bad news may be a cliff, so it counts around u as a failure would. Good news waits for a
-        repeat. A control, which follows the contenders in U, is meant to stand apart.
+        Bad news may be a cliff, so it counts around its run as a failure would. Good news waits for
+        a repeat. A control, which follows the contenders in U, is meant to stand apart.
         """
-        gaps, n = distance(U, u), len(self.U)
-        usual = np.median(draws[:, gaps.argmin()])
-        worse = goal.aim is not None and goal.cost(y) > goal.cost(usual)
-        near = 1 - chance_of_success(self.U, self.run, distance(self.run, u) < SAME)
-        return np.r_[REAL * near * (worse or not goal.low <= y <= goal.high), gaps[n:] < SAME]
+        doubted, n = np.zeros(len(U), dtype=bool), len(self.U)
+        for run, j in self.suspects:
+            u, y, goal = record.U[[run]], record.Y[run, j], self.goals[j]
+            usual = np.median(draws[:, (gaps := distance(U, u)).argmin(), j])
+            worse = goal.aim is not None and goal.cost(y) > goal.cost(usual)
+            bad = worse or not goal.low <= y <= goal.high
+            near = 1 - chance_of_success(self.U, self.run, distance(self.run, u) < SAME)
+            share = np.r_[REAL * bad * near, gaps[n:] < SAME]
+            real, doubted = self.rng.random((DRAWS, 1)) < share, doubted | (share > 0.01)
+            draws[..., j][real] = self.rng.normal(y, noise[:, j], real.shape)[real]
+        return doubted
 
     def _usual(self, j: int, y: Array, at: int) -> float:
         """The default tolerance: a measurement's SD, kept within 5% to 15% of the results' range.

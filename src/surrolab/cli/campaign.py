@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from surrolab.campaign import Campaign
+    from surrolab.tables.names import Names
+
+File = Path | None
 
 
 @click.command()
@@ -59,7 +62,7 @@ def validate(tables: tuple, inputs: tuple, targets: tuple, as_json: bool, **opti
 @click.option("--replicates", type=int, default=1, help="How many runs of each setting.")
 @click.option("--repeat", is_flag=True, help="Allow settings that have been measured already.")
 @click.option("--shortlist", type=int, metavar="K", help="Aim to beat the K-th best setting.")
-def suggest(batch: int | None, out: Path | None, report: Path | None, **options: Any) -> None:
+def suggest(batch: int | None, out: File, report: File, **options: Any) -> None:
     """Propose the next experiments from a table, or the first ones.
 
     A TABLE is CSV, TSV or xlsx. An empty result is pending, and the word "failed" is a failed run.
@@ -90,7 +93,7 @@ def suggest(batch: int | None, out: Path | None, report: Path | None, **options:
 @click.option("--batch", type=int, help="The size of another round.  [default: as the last]")
 @click.option("--json", "as_json", is_flag=True, help="Print the answers as one JSON object.")
 def conclude(
-    tolerance: tuple, batch: int | None, as_json: bool, out: Any, report: Any, **options: Any
+    tolerance: Names, batch: int | None, as_json: bool, out: File, report: File, **options: Any
 ) -> None:
     """Say what to adopt from a table, and whether to go on.
 

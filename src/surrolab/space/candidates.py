@@ -66,7 +66,7 @@ class Candidates:
         return self.encoding.encode(points)
 
     def decode(self, U: Array) -> pd.DataFrame:
-        return self.frame.iloc[cdist(U, self.U).argmin(axis=1)]
+        return self.frame.iloc[[cdist(u[None], self.U).argmin() for u in U]]
 
     def design(self, n: int, rng: np.random.Generator) -> Array:
         return spread(self.U, n, rng)
