@@ -1065,9 +1065,14 @@ page.say(
 # {eq}`eq-beyond_ei-confirm`. Its tolerance, unless you name one, is about the noise of one
 # measurement.
 #
-# Its kernel is fitted, and so is never exactly right. It therefore adds two cautions. It will not
-# stop on a handful of settings, and it adopts an untried one only if a pessimistic estimate of it
-# still wins. Neither can reveal a narrow valley that no run has touched.
+# Here we knew the noise. `conclude` must estimate it, and a small table without replicates fits two
+# stories: a wiggly surface measured well, and a flat one measured badly. Under the first nothing is
+# shrunk, and the curse is back. So the draws are shared between the best fit and three noisier
+# ones, each in proportion to its evidence.
+#
+# A fitted kernel is still never exactly right, so there are two more cautions. It will not stop on
+# a handful of settings, and it adopts an untried one only if a pessimistic estimate of it still
+# wins. None of this can reveal a narrow valley that no run has touched.
 #
 # ## Which rule when
 #

@@ -544,7 +544,9 @@ assert log_odds(tripled, odd) > 0 > log_odds(tripled, odd - 1)
 # more lenient, since a new warp or length scale gets the chance to explain it. To save fits, it
 # tries only the result with the largest leave-one-out residual, if that exceeds three standard
 # errors and one standard deviation of all the results. It goes on to a second and a third, since
-# two errors can hide each other. Whatever it sets aside, it names.
+# two errors can hide each other. It never tries the only run of a level, such as the one active
+# compound in a screen, because no other row can speak for that level. Whatever it sets aside, it
+# names.
 #
 # ### Or is it a discovery?
 #
@@ -1461,6 +1463,9 @@ else:
 # * - Three or more runs repeat a setting
 #   - Gives each setting an effect of its own, beside the noise
 #   - Replicates can tell the two apart
+# * - No repeat of any setting differs from its first result
+#   - Counts each setting once
+#   - Rows pasted twice would prove the outcome exact
 # * - It reports an interval
 #   - Adds the doubt of {eq}`eq-gp_theory-propagate`, and a new block's variance; uses Student's $t$
 #     with $2 + n/2$ degrees of freedom for $n$ settings
@@ -1472,7 +1477,7 @@ else:
 #   - Does not warp, or sets nothing aside
 #   - Any of so few could look odd
 # * - A huge penalty, such as $10^{10}$, stands for a bad run
-#   - Lowers it to twice the others' range above the best
+#   - Lowers it, for the search alone, to twice the others' range above the best
 #   - It would hide their differences
 # * - A few results are added
 #   - Refits the leader and one rival, from their last fits; all four after 30% more data

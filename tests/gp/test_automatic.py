@@ -94,6 +94,13 @@ def test_a_percentage_stays_possible_unless_told_otherwise(rng):
         ([0.2, 0.9, 0.93, 0.99], "", (0, 1)),
         ([-3, -60], "yield", (-100, 0)),
         ([-1, 60], "%", (-np.inf, np.inf)),
+        ([30, 60, 80], "yield (g/L)", (0, np.inf)),
+        ([30, 60, 80], "yield strength", (0, np.inf)),
+        ([30, 60, 80], "isolated_yield", (0, 100)),
+        ([30, 60, 80], "yield (% w/w)", (0, 100)),
+        ([88, 92, 97], "strength [MPa]", (0, np.inf)),
+        ([88, 92, 97], "titre g/L", (0, np.inf)),
+        ([88, 92, 97], "score (0-100)", (0, 100)),
     ],
 )
 def test_bounds_are_inferred(y, name, bounds):

@@ -12,7 +12,8 @@ from surrolab.gp.priors import BEND
 
 KNEES = (0.05, 0.2, 0.6)  # a logarithm's anchor is as far out as this share of the results is in
 LOGIT_GAPS = np.array([0.015, 0.1])  # a logit's anchors are this share of the range beyond it
-PERCENTAGE = re.compile(r"(?i)%|percent|pct|yield|conversion|purity|selectivity|survival")
+PERCENTAGE = re.compile(r"(?i)%|percent|pct|(yield|conversion|purity|selectivity|survival)\W*$")
+UNIT = re.compile(r"[(\[].*[^\W\d].*[)\]]|\w/\w")  # words in brackets, or a ratio such as g/L
 
 
 class Warp(NamedTuple):
@@ -86,14 +87,16 @@ class Warps:
 def possible_range(y: Array, name: object = "") -> tuple[float, float]:
     """The bounds that results suggest: zero if they never cross it, and the top of a percentage.
 
-    A percentage is known by its name or, like a fraction, by results that crowd just below the top.
+    A percentage is known by its name or, like a fraction, by results that crowd just below the top
+    when the name gives no other unit.
     """
     if y.max() <= 0 and y.min() < 0:
         return -possible_range(-y, name)[1], 0.0
     if y.min() < 0:
         return -np.inf, np.inf
-    for top in (1.0, 100.0):
+    named = PERCENTAGE.search(str(name))
+    for top in (1.0, 100.0) if named or not UNIT.search(str(name)) else ():
         crowded = y.max() > 0.95 * top and (y > 0.85 * top).sum() >= 3
-        if y.max() <= top and (crowded or (top == 100 and PERCENTAGE.search(str(name)))):
+        if y.max() <= top and (crowded or (top == 100 and named)):
             return 0.0, top
     return 0.0, np.inf
