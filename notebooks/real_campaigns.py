@@ -204,9 +204,9 @@ page.say(
 
 # %% [markdown]
 # **Bounds** are a separate and simpler matter. If no result is negative, no prediction is. If the
-# outcome is named like a percentage, or its results crowd just under 100 or 1, that is its ceiling.
-# These guesses only clip what is *reported*. The search works on $z$, where there is no bound, so a
-# wrong guess can't hide a better result.
+# outcome is named like a percentage, or has no unit and results that crowd just under 100 or 1,
+# that is its ceiling. These guesses only clip what is *reported*. The search works on $z$, where
+# there is no bound, so a wrong guess can't hide a better result.
 #
 # ## Categories
 #
