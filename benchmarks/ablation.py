@@ -66,7 +66,7 @@ def on_functions():
 
     sets = {
         "exact functions": [(c, s) for c in TUNING if not c.noise for s in range(600, 612)],
-        "noisy functions": [(c, s) for c in TUNING if c.noise for s in range(600, 750)],
+        "noisy functions": [(c, s) for c in TUNING if c.noise for s in range(600, 700)],
         "BBOB, 2 inputs": bbob(2, 24),
         "BBOB, 5 inputs": bbob(5, 39),
     }
