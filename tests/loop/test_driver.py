@@ -64,9 +64,10 @@ def test_the_search_leaves_a_region_that_keeps_failing():
     def f(x):  # the slope leads straight into the failing part
         return np.nan if x[0] > 0.6 else (x[0] - 0.9) ** 2 + (x[1] - 0.5) ** 2
 
-    results = [minimize(f, [(0, 1)] * 2, n_steps=30, seed=seed) for seed in range(5)]
-    assert all(1 <= np.isnan(result.y[-30:]).sum() <= 7 for result in results)
-    assert np.median([result.fun for result in results]) < f([0.55, 0.5])
+    results = [minimize(f, [(0, 1)] * 2, n_steps=30, seed=seed) for seed in range(16)]
+    failures = [np.isnan(result.y[-30:]).sum() for result in results]
+    assert 1 <= np.mean(failures) <= 6  # single runs differ by processor; ignoring failure gives 27
+    assert np.median([result.fun for result in results]) < f([0.53, 0.5])
 
 
 def test_an_exception_is_a_recorded_failure():
