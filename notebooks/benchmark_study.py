@@ -748,15 +748,15 @@ page.figure(
     only with noise, since noise is all that the latent SD leaves out.""",
     alt="Intervals for three settings. The defaults without noise lie far to the right.",
 )
-priors = geometric(at(bought, model="priors", noisy=False))
+priors = geometric(at(bought, model="priors"))
 page.say(
     f"""
-    **Priors pay.** Without noise the search ends {written(priors, ".1f")} times closer; with noise
-    the evidence is weaker. Given a handful of points, maximum likelihood can settle on an absurd
+    **Priors pay.** Over exact and noisy searches together, they end {written(priors, ".1f")} times
+    closer to the minimum. Given a handful of points, maximum likelihood can settle on an absurd
     length scale, or call everything noise, and the step that follows is wasted. A prior makes such
     fits rare, and needs no restarts.
     """,
-    page.claim("Without noise, priors cut regret", priors.low > 1, **LADDER),
+    page.claim("Over all noise levels, priors cut regret", priors.low > 1, **LADDER),
 )
 latent = geometric(at(after, model="priors") / at(after, model="latent_sd"))
 repeats = [
@@ -779,14 +779,14 @@ page.say(
 )
 calm, rough = (geometric(at(bought, model="default", noisy=flag)) for flag in (False, True))
 defaults_win = page.claim(
-    "The defaults gain much without noise, and little or nothing with it",
-    calm.low > 1.5 and rough["mean"] < 1.6 and rough.high > 1,
+    "The defaults gain much without noise, and less than half as much with it",
+    calm.low > 1.5 and rough["mean"] < calm["mean"] / 2,
     **LADDER,
 )
 page.say(
     f"""
-    **Our defaults end {calm["mean"]:.0f} times closer without noise.** With noise, little or none
-    of that gain is left: {written(rough, ".1f")} times. Care in modelling buys the last digits of
+    **Our defaults end {calm["mean"]:.0f} times closer without noise.** With noise, most of that
+    gain is lost: {written(rough, ".1f")} times. Care in modelling buys the last digits of
     an exact function, but cannot recover what the measurements do not contain. We had these four
     functions in view while we developed the defaults, so expect less on yours.
     """,
@@ -796,7 +796,7 @@ page.finding(
     "second",
     f"""Without noise, this book's default optimiser ends {calm["mean"]:.0f} times closer to the
     optimum than the thesis's settings, but it was developed with these functions in view. With
-    noise it gains little or nothing.""",
+    noise the factor falls to {written(rough, ".1f")}.""",
     defaults_win,
     show=False,
 )

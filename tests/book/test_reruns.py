@@ -115,7 +115,8 @@ def test_without_the_measured_files_nothing_is_presented_as_reproduced(offline):
     assert {verdict.text for verdict in section.select(".verdict")} == {"– not comparable"}
 
 
-def test_the_default_book_bears_out_its_claims(book, build_book):
+def test_the_default_book_bears_out_its_claims(build_book):
+    """It does not ask for `book`, so that another worker can run it beside the quick builds."""
     for name, chapter in build_book().record["chapters"].items():
         claims = [c for c in chapter["claims"] if not (c["full"] and chapter["simulated"])]
         assert [claim["statement"] for claim in claims if not claim["holds"]] == [], name
