@@ -1130,11 +1130,12 @@ page.say(
     f"""
     **With noise**, marking down near-repeats is worth a factor of
     {written(noisy.loc["no near-repeats"], ".1f")}, at a small price on BBOB. But two ingredients
-    do harm. Without warps the regret would be {written(noisy.loc["warps"])} of what it is, and
-    without the local finish {written(noisy.loc["local finish"])}. A likely reason for the first is
-    that these functions have the same noise everywhere, which a warp makes uneven. The second
-    trusts a ranking that noise has shuffled. If you know that your results are noisy,
-    `noisy=True` turns every local step off.
+    do harm in these runs. Without the local finish, which trusts a ranking that noise has shuffled,
+    the regret would be {written(noisy.loc["local finish"])} of what it is. If you know that your
+    results are noisy, `noisy=True` turns every local step off. Without warps it would be
+    {written(noisy.loc["warps"])}, perhaps because these functions have the same noise everywhere,
+    which a warp makes uneven. Trust that figure less: in repeats with other seeds, not recorded
+    here, the harm of warps was too small to tell from none.
     """,
     page.claim(
         "Under noise, marking down near-repeats helps, and warps and the local finish do harm",
